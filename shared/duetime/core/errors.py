@@ -1,0 +1,59 @@
+"""Every refusal, with the HTTP status and code that it is reported under."""
+
+import reprlib
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 80
+_brief.maxlevel = 2
+
+
+def shown(value: object) -> str:
+    """A user's value as it goes into a message: quoted, escaped and short."""
+    return _brief.repr(value)
+
+
+class DuetimeError(Exception):
+    status = 500
+    code = "INTERNAL_ERROR"
+
+    def __init__(self, message: str, *, field: str | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+        self.code = code or self.code
+
+
+class Invalid(DuetimeError):
+    status, code = 400, "INVALID_REQUEST"
+
+
+class Unauthorized(DuetimeError):
+    status, code = 401, "UNAUTHORIZED"
+
+
+class Forbidden(DuetimeError):
+    status, code = 403, "FORBIDDEN"
+
+
+class NotFound(DuetimeError):
+    status, code = 404, "NOT_FOUND"
+
+
+class Conflict(DuetimeError):
+    status, code = 409, "CONFLICT"
+
+
+class TooLarge(DuetimeError):
+    status, code = 413, "TOO_LARGE"
+
+
+class Unavailable(DuetimeError):
+    """The store can't serve just now. The same request may work later."""
+
+    status, code = 503, "UNAVAILABLE"
+
+
+class Unreadable(DuetimeError):
+    """Stored data is damaged, or was written by a newer release."""
+
+    status, code = 503, "UNREADABLE"

@@ -1,0 +1,36 @@
+"""The stated limits, and the units of time. Inside Duetime every time is Unix milliseconds."""
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+FOREVER = 2**63 - 1
+
+FIRST_YEAR, LAST_YEAR = 2000, 2199
+MAX_DURATION = 36_525 * DAY
+
+MAX_PAYLOAD_BYTES = 256 * 1024
+MAX_PAYLOAD_DEPTH = 32
+MAX_REQUEST_BYTES = 5 * 1024 * 1024
+MAX_RESPONSE_BYTES = 2048
+MAX_ERROR_BYTES = 500
+# A Lambda reply holds 6 MB, and escaping the body inside it can double its size.
+MAX_PAGE_BYTES = 2 * 1024 * 1024
+
+MAX_BATCH = 1000
+MAX_PAGE = 1000
+MAX_PREVIEW = 1000
+MAX_CRON_LENGTH = 1000
+
+MAX_ATTEMPTS = 25
+MAX_CRASHES = 5
+MAX_RETRY_WAIT = DAY
+MAX_TIMEOUT_SECONDS = 840
+MAX_CALLBACK_SECONDS = 7 * 24 * 3600
+MAX_FAILURES_BEFORE_PAUSE = 10
+
+MAX_BACKFILL = 1000
+MAX_CATCH_UP = 1000
+MAX_QUEUE = 1000
+# A schedule's record lists its unfinished jobs, and a DynamoDB item holds 400 KB.
+MAX_UNFINISHED = 3000

@@ -1,0 +1,1 @@
+"""What users send and see: the request and reply of every route, shared with the client."""

@@ -1,0 +1,151 @@
+"""The conventions that all requests and replies follow."""
+
+import re
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+from duetime.core.errors import Invalid, shown
+from duetime.core.limits import MAX_PAGE
+from duetime.core.times import parse_delay, parse_time
+
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        frozen=True,
+        defer_build=True,
+    )
+
+
+class Request(Model):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Query(Model):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Reply(Model):
+    """Ignores unknown fields, so that a client can read a newer server."""
+
+    model_config = ConfigDict(extra="ignore", strict=False)
+
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}"
+NAME_RULE = "1 to 128 of A-Z a-z 0-9 . _ -, starting with a letter or digit"
+is_name = re.compile(NAME).fullmatch
+
+
+def named(pattern: str, what: str) -> AfterValidator:
+    matches = re.compile(pattern).fullmatch
+
+    def check(text: str) -> str:
+        if not matches(text := text.strip()):
+            raise ValueError(f"{shown(text)} is not {what} {NAME_RULE}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _spelled(pattern: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "pattern": f"^{pattern}$"})
+
+
+Name = Annotated[str, named(NAME, "a valid name; use"), _spelled(NAME)]
+ActionName = Annotated[
+    str,
+    named(f"{NAME}/{NAME}", "an action; write service/action, each part"),
+    _spelled(f"{NAME}/{NAME}"),
+]
+ScheduleId = Annotated[
+    str, named(f"(work:)?{NAME}", "a schedule id; use"), _spelled(f"(work:)?{NAME}")
+]
+Label = Annotated[str, Field(min_length=1, max_length=256)]
+Time = Annotated[
+    datetime,
+    BeforeValidator(parse_time),
+    WithJsonSchema(
+        {"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number"}]}, "validation"
+    ),
+]
+Delay = Annotated[
+    int,
+    BeforeValidator(parse_delay),
+    WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]}),
+]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+class PageQuery(Query):
+    limit: int = Field(default=100, ge=1, le=MAX_PAGE)
+    cursor: str | None = Field(default=None, max_length=1000)
+
+
+class Page(Reply, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = None
+
+
+class Deleted(Reply):
+    deleted: bool = True
+
+
+def parse(model: type[M], data: object) -> M:
+    """Validates outside input. The first fault becomes an error that names field and value."""
+    if isinstance(data, dict) and len(data) > 100:
+        data = dict(list(data.items())[:100])  # No model has so many fields: this is refused too.
+    try:
+        return model.model_validate(data, by_name=False)
+    except ValidationError as failure:
+        faults = failure.errors(include_url=False)
+        # A misspelt field is also a missing one, and the misspelling is the cause.
+        fault = next((f for f in faults if f["type"] == "extra_forbidden"), faults[0])
+        raise _refusal(model, fault) from None
+
+
+class FieldError(ValueError):
+    """Raised by a check that spans fields, to say which of them is at fault."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+def _refusal(model: type[BaseModel], fault: ErrorDetails) -> Invalid:
+    cause: Any = fault.get("ctx", {}).get("error")
+    path = [*fault["loc"], *([cause.field] if isinstance(cause, FieldError) else [])]
+    if path[:1] == ["target"]:
+        del path[1:2]  # pydantic names the union's member here.
+    field = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:64]}" for p in path).lstrip(".")
+    if fault["type"] == "extra_forbidden":
+        known = [info.alias or name for name, info in model.model_fields.items()]
+        near = get_close_matches(field, known, 1)
+        message = f"unknown field; {f'did you mean {near[0]}?' if near else 'remove it'}"
+    elif fault["type"] == "missing":
+        message = "this field is required"
+    elif cause:
+        message = str(cause)
+    else:
+        rule = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
+        # A target holds credentials, which must not come back in an error.
+        value = "the value" if field.startswith("target") else shown(fault["input"])
+        message = f"{value} is not accepted; {rule[0].lower()}{rule[1:300]}"
+    return Invalid(f"{field}: {message}" if field else message, field=field or None)

@@ -1,0 +1,50 @@
+"""Users' JSON. It is checked and written as text once, and passed on untouched from there."""
+
+import math
+
+import msgspec
+from pydantic_core import to_json
+
+from duetime.core.errors import Invalid, TooLarge
+from duetime.core.limits import MAX_PAYLOAD_BYTES, MAX_PAYLOAD_DEPTH
+
+
+def encode_payload(value: object, field: str = "payload", limit: int = MAX_PAYLOAD_BYTES) -> bytes:
+    text = to_json(value)
+    if len(text) > limit:
+        name = "256 KB" if limit == MAX_PAYLOAD_BYTES else f"{limit:,} bytes for this target"
+        raise TooLarge(
+            f"{field} is {len(text):,} bytes, over the payload limit of {name}; "
+            "keep the data elsewhere and send a reference to it",
+            field=field,
+        )
+    if text.count(b"[") + text.count(b"{") > MAX_PAYLOAD_DEPTH or b"Infinity" in text:
+        _inspect(value, field)
+    return text
+
+
+def canonical(value: object) -> bytes:
+    """The same text for the same value, in whatever order its keys were written."""
+    return msgspec.json.encode(value, order="sorted")
+
+
+def _inspect(value: object, field: str) -> None:
+    level = [value]
+    for _ in range(MAX_PAYLOAD_DEPTH + 1):
+        if any(isinstance(item, float) and math.isinf(item) for item in level):
+            raise Invalid(
+                f"{field} holds a number too large for a float; send it as a string", field=field
+            )
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if not nested:
+            return
+        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
+    raise Invalid(
+        f"{field} is nested over the limit of {MAX_PAYLOAD_DEPTH} levels; flatten it", field=field
+    )
+
+
+def clip(text: str | bytes, size: int) -> str:
+    """At most `size` bytes of the text, cut between characters."""
+    raw = text[:size].encode(errors="replace") if isinstance(text, str) else text
+    return raw[:size].decode(errors="ignore")

@@ -1,0 +1,81 @@
+"""Records of the whole installation: tenants, plans, providers and keys."""
+
+from duetime.core.calendar.steps import CADENCES, Cadence
+from duetime.core.models.accounts import Role
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Places, Record
+
+
+class Tenant(Record, frozen=True, kw_only=True):
+    kind = "tenant"
+
+    plan: str | None = None
+    notify_action: str | None = None
+    # Changed in the commit that activates or stops a schedule, so a plan's count holds in a race.
+    active_schedules: int = 0
+    # Up to when each of the plan's two allowances is used.
+    first_runs_until: int = 0
+    manual_runs_until: int = 0
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(GLOBAL), 0), None, None
+
+
+class Plan(Record, frozen=True, kw_only=True):
+    kind = "plan"
+
+    max_works: int
+    cadences: tuple[Cadence, ...]
+    usage_price_cents: int
+
+    @property
+    def fastest(self) -> Cadence | None:
+        return min(self.cadences, key=CADENCES.__getitem__, default=None)
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(GLOBAL), 0), None, None
+
+
+class Providers(Record, frozen=True, kw_only=True):
+    kind = "providers"
+
+    names: tuple[str, ...]
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(GLOBAL), 0), None, None
+
+
+class ApiKey(Record, frozen=True, kw_only=True):
+    """Found by its id alone, since a request's tenant is known only from its key."""
+
+    kind = "key"
+
+    owner: str
+    role: Role
+    name: str | None = None
+    digest: str
+    created_at: int
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(self.owner), self.created_at), None, None
+
+
+def _plan(code: str, max_works: int, *cadences: Cadence) -> Plan:
+    return Plan(
+        tenant=GLOBAL, id=code, max_works=max_works, cadences=cadences, usage_price_cents=500
+    )
+
+
+# These exist without being stored, until a change writes over them.
+SHIPPED: dict[str, Record] = {
+    record.key: record
+    for record in (
+        Tenant(tenant=GLOBAL, id=DEFAULT_TENANT),
+        _plan("free", 1, "weekly", "monthly"),
+        _plan("standard", 5, "daily", "weekly", "monthly"),
+        _plan("premium", 15, *CADENCES),
+    )
+}

@@ -1,0 +1,56 @@
+"""The usage ledger and notifications."""
+
+from duetime.core.models.reports import NotificationKind
+from duetime.core.records.base import Places, Record
+from duetime.core.records.jobs import Charge
+
+
+class LedgerEntry(Record, frozen=True, kw_only=True):
+    """Its id is the job's, so a job can't be billed twice."""
+
+    kind = "ledger"
+
+    schedule_id: str
+    history_id: str | None = None
+    charge: Charge
+    billed_at: int
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(self.tenant), self.billed_at), None, None
+
+
+class Subtotal(Record, frozen=True, kw_only=True):
+    """Part of one UTC day's charges, so that a total needn't read every entry."""
+
+    kind = "subtotal"
+
+    day: int
+    cents: int
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(self.tenant), self.day), None, None
+
+
+class Notification(Record, frozen=True, kw_only=True):
+    kind = "notification"
+
+    type: NotificationKind
+    message: str
+    serial: int
+    count: int = 1
+    schedule_id: str | None = None
+    job_id: str | None = None
+
+    @property
+    def listings(self) -> Places:
+        return (self.listing(self.tenant), self.serial), None, None
+
+
+class Tally(Record, frozen=True, kw_only=True):
+    """How many notifications of one type a tenant has had in one hour."""
+
+    kind = "tally"
+
+    count: int

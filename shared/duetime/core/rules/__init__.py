@@ -1,0 +1,1 @@
+"""The decisions, as pure functions from records and a time to new records."""

@@ -1,0 +1,60 @@
+"""The missed-run policies: which of the occurrences found due are run."""
+
+from typing import NamedTuple
+
+from duetime.core.limits import DAY, MAX_CATCH_UP, MAX_UNFINISHED, SECOND
+from duetime.core.records.schedules import Schedule
+from duetime.core.times import to_iso
+
+
+class Dropped(NamedTuple):
+    first: int
+    number: int
+    exact: bool = True
+
+    def describe(self) -> str:
+        if self.number == 1:
+            return f"the occurrence at {to_iso(self.first)} was missed"
+        number = f"{self.number:,}" if self.exact else f"more than {self.number:,}"
+        return f"{number} occurrences from {to_iso(self.first)} on were missed"
+
+
+class Verdict(NamedTuple):
+    run: list[int]
+    latest: int
+    anchor: int
+    catch_up: bool = False
+    dropped: Dropped | None = None
+
+
+def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdict:
+    """`first` is the earliest occurrence not yet dealt with, and is due."""
+    terms, recurrence = schedule.terms, schedule.recurrence
+    grace = default_grace if terms.grace_seconds is None else terms.grace_seconds
+    # Duetime fires to the second, so lateness is judged in whole seconds.
+    too_late = now - (grace + 1) * SECOND
+    alone = next(recurrence.after(first), now + 1) > now
+    if alone and first > too_late:
+        return Verdict([first], first, schedule.anchor)
+
+    due = recurrence.between(first, now, MAX_CATCH_UP if terms.missed == "all" else 1) or [first]
+    latest = due[-1]
+    run = [] if terms.missed == "skip" and latest <= too_late else due[-_room(schedule) :]
+    number, exact = recurrence.count(first, (run[0] if run else latest + 1) - 1)
+    if not run:
+        number = max(number, 1)
+    afresh = terms.missed == "delay" or (terms.cadence and run and now - first > DAY)
+    return Verdict(
+        run,
+        latest,
+        anchor=now if afresh else schedule.anchor,
+        catch_up=terms.missed == "all",
+        dropped=Dropped(first, number, exact) if number else None,
+    )
+
+
+def _room(schedule: Schedule) -> int:
+    room = MAX_UNFINISHED - len(schedule.runs)
+    if schedule.terms.max_runs:
+        room = min(room, schedule.terms.max_runs - schedule.run_count)
+    return max(room, 1)

@@ -1,0 +1,95 @@
+"""A schedule's life: edits, pauses, and keeping track of its jobs."""
+
+from msgspec.structs import replace
+
+from duetime.core.ids import stable_number
+from duetime.core.limits import SECOND
+from duetime.core.models.schedules import ScheduleTerms
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import Run, RunState, Schedule
+
+
+def aim(schedule: Schedule, after: int) -> Schedule:
+    """Sets the next occurrence. A used one never comes again, even if the clock goes back."""
+    spent = schedule.terms.max_runs and schedule.run_count >= schedule.terms.max_runs
+    if schedule.paused or schedule.ended or spent:
+        return replace(schedule, next_at=None)
+    occurrences = schedule.recurrence.after(max(after, schedule.last_occurrence))
+    return replace(schedule, next_at=next(occurrences, None))
+
+
+def start(schedule: Schedule, now: int) -> Schedule:
+    """Counts on from now. A `startAt` of this very instant is not yet past."""
+    after = now - 1 if schedule.terms.start_at and schedule.anchor == now else now
+    return aim(replace(schedule, claim=None, established=False), after)
+
+
+def edit(schedule: Schedule, terms: ScheduleTerms, now: int) -> Schedule:
+    old, edited = schedule.terms, replace(schedule, terms=terms)
+    if (old.pattern, old.start_at) != (terms.pattern, terms.start_at):
+        return start(replace(edited, anchor=terms.anchor(now)), now)
+    if schedule.recurrence.clock != edited.recurrence.clock or schedule.next_at is None:
+        return start(edited, now)
+    return aim(edited, schedule.next_at - 1)
+
+
+def pause(schedule: Schedule, reason: str) -> Schedule:
+    if schedule.paused or schedule.ended:
+        return schedule
+    runs = {id: replace(run, despite_pause=False) for id, run in schedule.runs.items()}
+    return replace(schedule, paused=True, reason=reason, next_at=None, runs=runs)
+
+
+def resume(schedule: Schedule, now: int) -> Schedule:
+    if not schedule.paused:
+        return schedule
+    return start(replace(schedule, paused=False, reason=None, failure_count=0), now)
+
+
+def jitter(schedule: Schedule, occurrence: int) -> int:
+    most = schedule.terms.jitter_seconds * SECOND
+    return most and stable_number(most + 1, schedule.tenant, schedule.id, occurrence)
+
+
+def track(schedule: Schedule, job: Job) -> Schedule:
+    """The schedule after one of its jobs has changed."""
+    runs = dict(schedule.runs)
+    before = runs.get(job.id)
+    if before is None:
+        return schedule
+    if job.finished:
+        del runs[job.id]
+    else:
+        held = job.hold == "paused"
+        runs[job.id] = Run(
+            job.run_at, before.origin, _state(job), held, before.despite_pause, before.fate
+        )
+    schedule = replace(schedule, runs=runs, failure_count=_failures(schedule, before, job))
+    if job.status == "running":
+        return replace(schedule, last_run_at=job.attempts[-1].started_at, last_run_status="running")
+    if before.state == "running" or job.status in ("succeeded", "failed"):
+        return replace(schedule, last_run_status="failed" if job.awaits_retry else job.status)
+    return schedule
+
+
+def failed_too_often(schedule: Schedule, more: int = 0) -> bool:
+    threshold = schedule.terms.max_failure_before_pause
+    return threshold is not None and schedule.failure_count + more >= threshold
+
+
+def _state(job: Job) -> RunState:
+    if job.status == "running":
+        return "running"
+    if job.hold == "queued":
+        return "queued"
+    return "retry" if job.awaits_retry else "ready"
+
+
+def _failures(schedule: Schedule, before: Run, job: Job) -> int:
+    """A work counts failed attempts, and any other schedule counts failed jobs."""
+    if job.status == "succeeded":
+        return 0
+    failed = job.status == "failed"
+    if schedule.work_id:
+        failed = before.state != "retry" and (failed or job.awaits_retry)
+    return schedule.failure_count + failed
