@@ -1,0 +1,1 @@
+"""The use cases and the engine, written against the ports in `ports`."""

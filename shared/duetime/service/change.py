@@ -1,0 +1,88 @@
+"""A change: what one rule reads and writes, to be committed whole if none of it has moved."""
+
+from collections.abc import Iterable, Iterator
+from random import getrandbits
+from typing import cast
+
+from duetime.core.records.accounts import SHIPPED
+from duetime.core.records.base import R, Record, decode, encode
+from duetime.core.settings import Settings
+from duetime.service.ports import Row, Store, Write, Written
+
+Known = dict[str, tuple[int | None, Record | None]]
+
+
+class Snapshot:
+    """The records that a batch of changes has seen. Each is read once, and decoded when used."""
+
+    def __init__(self, store: Store, known: Known | None = None) -> None:
+        self.known: Known = dict(known or {})
+        self._store = store
+        self._fetched: dict[str, tuple[int, bytes] | None] = {}
+
+    def fetch(self, keys: Iterable[str]) -> None:
+        if new := {key: None for key in keys if key not in self.known and key not in self._fetched}:
+            self._fetched |= new
+            self._fetched |= self._store.get(new)
+
+    def read(self, key: str) -> Record | None:
+        if key not in self.known:
+            if key not in self._fetched:
+                self.fetch([key])
+            row = self._fetched[key]
+            self.known[key] = (row[0], decode(key, row[1])) if row else (None, SHIPPED.get(key))
+        return self.known[key][1]
+
+
+class Change:
+    """Writing a record that wasn't read creates it, and loses the race if it exists."""
+
+    __slots__ = ("_serials", "now", "settings", "snapshot", "written")
+
+    def __init__(
+        self, snapshot: Snapshot, now: int, settings: Settings, serials: Iterator[int]
+    ) -> None:
+        self.snapshot = snapshot
+        self.now = now
+        self.settings = settings
+        self.written: dict[str, Record | None] = {}
+        self._serials = serials
+
+    def read(self, key: str) -> Record | None:
+        record = self.written[key] if key in self.written else self.snapshot.read(key)
+        # A store removes expired records in its own time.
+        return None if record and record.expires_at and record.expires_at <= self.now else record
+
+    def get(self, kind: type[R], tenant: str, id: str) -> R | None:
+        return cast("R | None", self.read(kind.key_of(tenant, id)))
+
+    def require(self, kind: type[R], tenant: str, id: str) -> R:
+        if record := self.get(kind, tenant, id):
+            return record
+        raise kind.not_found(id)
+
+    def put(self, record: R) -> R:
+        self.written[record.key] = record
+        return record
+
+    def delete(self, key: str) -> None:
+        self.written[key] = None
+
+    def serial(self) -> int:
+        return next(self._serials)
+
+    def stage(self) -> tuple[list[Write], list[Written]]:
+        """The commit. The batch's later changes build on it, and lose their race if it does."""
+        known, version = self.snapshot.known, getrandbits(62)
+        writes, written = [], []
+        for key, record in self.written.items():
+            expected, before = known.get(key, (None, None))
+            writes.append(Write(key, expected, _row(record, version) if record else None))
+            written.append(Written(before, record))
+        for key, record in self.written.items():
+            known[key] = (version if record else None, record)
+        return writes, written
+
+
+def _row(record: Record, version: int) -> Row:
+    return Row(version, encode(record), record.due, record.listings, record.expires_at)

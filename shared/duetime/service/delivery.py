@@ -1,0 +1,56 @@
+"""One attempt on its way to a target."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from duetime.core.records.actions import Action
+from duetime.core.records.base import Record
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import Schedule
+from duetime.core.rules.attempts import delivery_seconds
+from duetime.core.times import to_iso
+
+
+class Callback(NamedTuple):
+    url: str
+    token: str
+
+
+class Delivery(NamedTuple):
+    job: Job
+    action: Action
+    payload: bytes
+    callback: Callback | None
+    # The records as the batch that began it left them. Its end starts from these, to save reads.
+    known: dict[str, tuple[int | None, Record | None]]
+
+    @property
+    def attempt(self) -> int:
+        return self.job.attempts[-1].number
+
+    @property
+    def timeout_seconds(self) -> float:
+        return delivery_seconds(self.action.terms)
+
+    @property
+    def changed_by_its_end(self) -> tuple[str, ...]:
+        job = self.job
+        if job.incarnation and job.schedule_id:
+            return job.key, Schedule.key_of(job.tenant, job.schedule_id)
+        return (job.key,)
+
+    def envelope(self) -> bytes:
+        """What every target but HTTP receives."""
+        job = self.job
+        return msgspec.json.encode(
+            {
+                "jobId": job.id,
+                "tenantId": job.tenant,
+                "attempt": self.attempt,
+                "scheduledFor": to_iso(job.scheduled_for),
+                "scheduleId": job.schedule_id,
+                "payload": msgspec.Raw(self.payload),
+                **({"callback": self.callback._asdict()} if self.callback else {}),
+            }
+        )

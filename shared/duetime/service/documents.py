@@ -1,0 +1,52 @@
+"""Keeping, reading and discarding users' JSON."""
+
+from msgspec import Raw
+from pydantic_core import from_json
+
+from duetime.core.ids import random_id
+from duetime.core.limits import DAY, MAX_CALLBACK_SECONDS, SECOND
+from duetime.core.records.documents import MAX_INLINE_BYTES, Blob, Document, Litter
+from duetime.service.change import Change
+
+# A job that has started may still show a payload that its schedule has since dropped.
+_LONGEST_RUN = MAX_CALLBACK_SECONDS * SECOND + DAY
+
+
+def keep(change: Change, tenant: str, json: bytes) -> Document:
+    if len(json) <= MAX_INLINE_BYTES:
+        return Document(Raw(json))
+    return Document(blob=change.put(Blob(tenant=tenant, id=random_id(), json=Raw(json))).id)
+
+
+def text_of(change: Change, tenant: str, document: Document | None) -> bytes:
+    if document and document.blob:
+        return bytes(change.require(Blob, tenant, document.blob).json)
+    return bytes(document.json) if document else b"null"
+
+
+def value_of(change: Change, tenant: str, document: Document | None) -> object:
+    if document and document.blob and not change.get(Blob, tenant, document.blob):
+        return None
+    return from_json(text_of(change, tenant, document)) if document else None
+
+
+def blob_keys(tenant: str, *documents: Document | None) -> list[str]:
+    return [Blob.key_of(tenant, each.blob) for each in documents if each and each.blob]
+
+
+def discard(change: Change, tenant: str, document: Document | None, shared: bool = False) -> None:
+    """Lets the document go once the jobs that show it have gone."""
+    if document and document.blob:
+        remove_at = change.now + change.settings.retention + (_LONGEST_RUN if shared else 0)
+        change.put(Litter(tenant=tenant, id=document.blob, remove_at=remove_at))
+
+
+def rescue(change: Change, tenant: str, document: Document | None) -> None:
+    if document and document.blob and (litter := change.get(Litter, tenant, document.blob)):
+        change.delete(litter.key)
+
+
+def remove(change: Change, litter: Litter) -> None:
+    change.delete(litter.key)
+    if blob := change.get(Blob, litter.tenant, litter.id):
+        change.delete(blob.key)

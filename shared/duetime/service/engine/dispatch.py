@@ -1,0 +1,61 @@
+"""Dispatch passes: they claim what is due soon and send its wake-ups. They fire nothing."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from duetime.core.errors import Unavailable
+from duetime.core.limits import FOREVER
+from duetime.core.models.reports import DispatchCounts
+from duetime.core.records.base import Claim
+from duetime.core.rules.claims import unclaimed_times
+from duetime.service.change import Change
+from duetime.service.engine.engine import is_open, set_aside
+from duetime.service.ports import Hit, Wakeup
+from duetime.service.runtime import Runtime
+
+
+def open_lanes(runtime: Runtime) -> list[str]:
+    return [lane for lane in runtime.store.lanes() if is_open(runtime, lane)]
+
+
+def passes(runtime: Runtime, lane: str, most: int = FOREVER) -> Iterator[DispatchCounts]:
+    """Pass after pass until nothing is due, or `most` records are claimed.
+
+    It starts at the oldest entry each time, because an index lags.
+    """
+    until = runtime.clock.now() + runtime.wakeups.lookahead
+    after: Hit | None = None
+    while size := min(runtime.settings.max_batch, most):
+        hits = runtime.store.due(lane, until, after, size)
+        yield (counts := claim(runtime, [hit.key for hit in hits], until))
+        if len(hits) < size:
+            return
+        after, most = hits[-1], most - counts.claimed
+
+
+def claim(runtime: Runtime, keys: Sequence[str], until: int) -> DispatchCounts:
+    """Of rival dispatchers, the one whose conditional write wins sends a record's wake-ups."""
+    wakeups: list[Wakeup] = []
+    claimed = failed = 0
+    results = runtime.changes([partial(_claim, key, until) for key in keys], keys)
+    for key, times in zip(keys, results, strict=True):
+        if isinstance(times, Exception):
+            failed += 1
+            if not isinstance(times, Unavailable):
+                set_aside(runtime, key, times)
+        elif times:
+            claimed += 1
+            wakeups += (Wakeup(key, at) for at in times)
+    runtime.wakeups.send(wakeups)
+    return DispatchCounts(due=len(keys), claimed=claimed, wakeups=len(wakeups), failed=failed)
+
+
+def _claim(key: str, until: int, change: Change) -> list[int]:
+    record = change.read(key)
+    if not record or not (times := unclaimed_times(record, change.now, until)):
+        return []
+    through = max(times[-1], record.claim.through if record.claim else 0)
+    change.put(replace(record, claim=Claim(change.now, through)))
+    return times

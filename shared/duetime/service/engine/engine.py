@@ -1,0 +1,119 @@
+"""The engine's three steps, each over a batch: begin, deliver, finish."""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from duetime.core.errors import Unavailable
+from duetime.core.limits import FOREVER, MINUTE
+from duetime.core.records.base import Record
+from duetime.core.records.documents import Litter
+from duetime.core.records.jobs import RUNNING_LANE, SCHEDULE_LANES, Job
+from duetime.core.records.schedules import Schedule
+from duetime.core.rules.attempts import Outcome
+from duetime.service import documents
+from duetime.service.change import Change
+from duetime.service.delivery import Delivery
+from duetime.service.engine import firing, results, starting
+from duetime.service.ports import Target
+from duetime.service.runtime import Runtime
+
+log = logging.getLogger("duetime")
+Result = tuple[Delivery, Outcome]
+
+SET_ASIDE = MINUTE
+
+
+class Begun(NamedTuple):
+    deliveries: list[Delivery]
+    # The keys that the store was unavailable for.
+    unseen: list[str]
+
+
+class Engine:
+    def __init__(self, runtime: Runtime, targets: Mapping[str, Target]) -> None:
+        self.runtime = runtime
+        self.targets = targets
+
+    def begin(self, keys: Sequence[str]) -> Begun:
+        """Looks at each record, and does what is due. A key with nothing due is harmless."""
+        begun = Begun([], [])
+        looks = self.runtime.changes([partial(_look, key) for key in keys], keys)
+        for key, result in zip(keys, looks, strict=True):
+            if isinstance(result, Unavailable):
+                begun.unseen.append(key)
+            elif isinstance(result, Exception):
+                set_aside(self.runtime, key, result)
+            elif result:
+                begun.deliveries.append(result)
+        return begun
+
+    async def deliver(self, delivery: Delivery) -> Outcome:
+        try:
+            async with asyncio.timeout(delivery.timeout_seconds):
+                return await self.targets[delivery.action.terms.target.type](delivery)
+        except TimeoutError:
+            return Outcome(f"no answer within {delivery.timeout_seconds:g} s")
+        except Exception as error:
+            # Its text can hold a URL or a payload, so only its type is told.
+            log.error("%s in the delivery of %s", type(error).__name__, delivery.job.id)
+            return Outcome(f"the delivery raised {type(error).__name__}")
+
+    def finish(self, outcomes: Sequence[Result]) -> list[Result]:
+        """Stores outcomes. Gives back those that the store was unavailable for."""
+        known = {
+            key: delivery.known[key]
+            for delivery, _ in outcomes
+            for key in delivery.changed_by_its_end
+        }
+        rules = [partial(results.delivered, *result) for result in outcomes]
+        unsaved = []
+        for result, error in zip(outcomes, self.runtime.changes(rules, known=known), strict=True):
+            if isinstance(error, Unavailable):
+                unsaved.append(result)
+            elif error:
+                log.error("could not finish %s", result[0].job.key, exc_info=error)
+        return unsaved
+
+    def recover(self) -> None:
+        """For a sole dispatcher at its start: whatever was being delivered has been cut short."""
+        store = self.runtime.store
+        for lane in store.lanes(RUNNING_LANE):
+            hits = store.due(lane, FOREVER, None, 1000)
+            while hits:
+                keys = [hit.key for hit in hits]
+                hits = store.due(lane, FOREVER, hits[-1], 1000)
+                self.runtime.changes([partial(results.restarted, key) for key in keys], keys)
+
+
+def is_open(runtime: Runtime, lane: str) -> bool:
+    return runtime.settings.schedules_enabled or not lane.startswith(SCHEDULE_LANES)
+
+
+def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
+    """Moves a record that can't be dealt with out of the way, to be tried again later."""
+    log.error("set %s aside for a minute", key, exc_info=error)
+    try:
+        runtime.store.postpone(key, runtime.clock.now() + SET_ASIDE)
+    except Unavailable:
+        log.warning("could not set %s aside", key)
+
+
+def _look(key: str, change: Change) -> Delivery | None:
+    record: Record | None = change.read(key)
+    if not record or not (due := record.due) or due[1] > change.now:
+        return None
+    if not change.settings.schedules_enabled and due[0].startswith(SCHEDULE_LANES):
+        return None
+    match record:
+        case Job(status="pending"):
+            return starting.start(change, record)
+        case Job():
+            results.overdue(change, record)
+        case Schedule():
+            return firing.look(change, record)
+        case Litter():
+            documents.remove(change, record)
+    return None

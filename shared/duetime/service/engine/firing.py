@@ -1,0 +1,92 @@
+"""A schedule comes due: its occurrences become jobs, or records of why they didn't."""
+
+from msgspec.structs import replace
+
+from duetime.core.ids import job_id
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import Run, Schedule
+from duetime.core.rules import missed, overlap, plans, schedules
+from duetime.core.times import to_iso
+from duetime.service.change import Change
+from duetime.service.delivery import Delivery
+from duetime.service.engine import saving, starting, turns
+from duetime.service.engine.notifying import notify
+from duetime.service.lookups import plan_of, tenant_of
+
+_SKIPS_WORTH_TELLING = 3
+
+
+def look(change: Change, schedule: Schedule) -> Delivery | None:
+    """A job that can start at once starts in the commit that makes it."""
+    if schedule.next_at is not None and schedule.next_at <= change.now:
+        _fire(change, schedule, schedule.next_at)
+    turns.advance(change, schedule)
+    for job in list(change.written.values()):
+        if isinstance(job, Job) and job.incarnation and job.due and job.due[1] <= change.now:
+            return starting.start(change, job)
+    return None
+
+
+def skip_overdue(change: Change, schedule: Schedule, reason: str) -> Schedule:
+    """Leaves a record of the occurrences that a pause, edit or delete has overtaken."""
+    if (first := schedule.next_at) is None or first > change.now:
+        return schedule
+    number, _ = schedule.recurrence.count(first, change.now)
+    _skip(change, schedule, first, f"{reason} before this had started", number)
+    return replace(schedule, last_occurrence=change.now)
+
+
+def _fire(change: Change, schedule: Schedule, first: int) -> None:
+    verdict = missed.judge(schedule, first, change.now, change.settings.grace_seconds)
+    if dropped := verdict.dropped:
+        reason = f"{dropped.describe()} (missed: {schedule.terms.missed})"
+        job = _skip(change, schedule, dropped.first, reason, dropped.number)
+        notify(change, "occurrences_missed", job, f"Schedule {schedule.id}: {reason}")
+    if verdict.run and (bar := _barred_by_plan(change, schedule, verdict.latest)):
+        _skip(change, schedule, verdict.run[0], bar, len(verdict.run))
+        schedule = saving.current(change, schedule)
+    elif verdict.run:
+        schedule = _admit(change, schedule, verdict)
+    claim = schedule.claim if verdict.anchor == schedule.anchor else None
+    schedule = replace(schedule, anchor=verdict.anchor, last_occurrence=verdict.latest, claim=claim)
+    saving.save_schedule(change, schedules.aim(schedule, change.now))
+
+
+def _barred_by_plan(change: Change, schedule: Schedule, occurrence: int) -> str | None:
+    if not (plan := plan_of(change, schedule.tenant)):
+        return None
+    if breach := starting.pause_if_over_plan(change, schedule):
+        return breach
+    if schedule.established or schedule.terms.billing_mode == "usage":
+        return None
+    if tenant := plans.spend_first_run(plan, tenant_of(change, schedule.tenant), occurrence):
+        change.put(tenant)
+        return None
+    return (
+        f"the {plan.id} plan's {plan.max_works} first run(s) of new, resumed or retimed "
+        f"schedules in one {plan.fastest} period had been used"
+    )
+
+
+def _admit(change: Change, schedule: Schedule, verdict: missed.Verdict) -> Schedule:
+    runs = {
+        job_id(schedule.incarnation, at): Run(at, "catch-up" if verdict.catch_up else "occurrence")
+        for at in verdict.run
+    }
+    if reason := overlap.refusal(schedule, next(iter(runs.values()))):
+        job = _skip(change, schedule, verdict.run[0], reason, len(runs))
+        if (skips := schedule.skips_in_a_row + 1) >= _SKIPS_WORTH_TELLING:
+            told = f"Schedule {schedule.id} skipped {skips} runs in a row, up to "
+            notify(change, "overlap_skipped", job, f"{told}{to_iso(verdict.latest)}: {reason}")
+        return replace(schedule, skips_in_a_row=skips, established=True)
+    return replace(
+        overlap.admit(schedule, runs),
+        run_count=schedule.run_count + len(runs),
+        skips_in_a_row=0,
+        established=True,
+    )
+
+
+def _skip(change: Change, schedule: Schedule, at: int, reason: str, number: int) -> Job:
+    job = turns.new_job(change, schedule, job_id(schedule.incarnation, at), Run(at, "occurrence"))
+    return saving.end_job(change, replace(job, run_at=at, skipped_count=number), "skipped", reason)

@@ -1,0 +1,99 @@
+"""An installation's ports and settings, and the one way in which anything is changed."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from random import uniform
+from typing import TypeVar
+
+from duetime.core.errors import Unavailable
+from duetime.core.settings import Settings
+from duetime.service.change import Change, Known, Snapshot
+from duetime.service.ports import Clock, Store, Wakeups, Write, Written
+
+T = TypeVar("T")
+Rule = Callable[[Change], T]
+
+_MAX_ROUNDS = 40
+
+
+@dataclass
+class Runtime:
+    store: Store
+    wakeups: Wakeups
+    settings: Settings
+    clock: Clock = field(default_factory=Clock)
+    # On one machine the operator's actions may reach private addresses.
+    on_own_machine: bool = False
+    # The ARNs that the stack has granted. None where the user's own credentials decide.
+    target_arns: frozenset[str] | None = None
+    _last_serial: int = 0
+
+    def read(self, keys: Iterable[str] = ()) -> Change:
+        """A change that is never committed."""
+        snapshot, now = Snapshot(self.store), self.clock.now()
+        snapshot.fetch(keys)
+        return Change(snapshot, now, self.settings, self._serials(now))
+
+    def change(self, rule: Rule[T]) -> T:
+        (result,) = self.changes([rule])
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def changes(
+        self, rules: Sequence[Rule[T]], keys: Iterable[str] = (), known: Known | None = None
+    ) -> list[T | Exception]:
+        """Commits each rule's change on its own. One that loses a race is decided again.
+
+        `keys` are fetched together beforehand. `known` stands in for reads in the first round.
+        """
+        results: dict[int, T | Exception] = {}
+        open_rules = dict(enumerate(rules))
+        for lost in range(_MAX_ROUNDS):
+            snapshot = Snapshot(self.store, None if lost else known)
+            try:
+                snapshot.fetch(() if lost else keys)
+                results |= self._round(open_rules, snapshot)
+            except Unavailable as outage:
+                results |= dict.fromkeys(open_rules, outage)
+            if len(results) == len(rules):
+                break
+            open_rules = {i: rule for i, rule in open_rules.items() if i not in results}
+            self.clock.sleep(uniform(0, 5 * lost))
+        return [results[i] if i in results else _contended() for i in range(len(rules))]
+
+    def _round(self, rules: dict[int, Rule[T]], snapshot: Snapshot) -> dict[int, T | Exception]:
+        now = self.clock.now()
+        serials = self._serials(now)
+        results: dict[int, T | Exception] = {}
+        staged: dict[int, tuple[list[Write], list[Written]]] = {}
+        for i, rule in rules.items():
+            change = Change(snapshot, now, self.settings, serials)
+            try:
+                results[i] = rule(change)
+                if change.written:
+                    staged[i] = change.stage()
+            except Exception as error:  # One bad record never stalls the rest.
+                results[i] = error
+        if not staged:
+            return results
+        verdicts = self.store.commit([writes for writes, _ in staged.values()])
+        made = {i for i, verdict in zip(staged, verdicts, strict=True) if verdict is True}
+        self.wakeups.noticed([write for i in staged if i in made for write in staged[i][1]])
+        if len(made) == len(staged):
+            return results
+        # A rule that wrote nothing may have been misled by a write that then failed.
+        outages = zip(staged, verdicts, strict=True)
+        return {i: results[i] for i in made} | {
+            i: outage for i, outage in outages if isinstance(outage, Unavailable)
+        }
+
+    def _serials(self, now: int) -> Iterator[int]:
+        while True:
+            same_moment = now * 1000 <= self._last_serial < (now + 1000) * 1000
+            self._last_serial = self._last_serial + 1 if same_moment else now * 1000
+            yield self._last_serial
+
+
+def _contended() -> Unavailable:
+    return Unavailable("other requests kept changing the same records; try again")

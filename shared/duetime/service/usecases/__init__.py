@@ -1,0 +1,1 @@
+"""What users can ask for. Each public function is one route, and names the role it needs."""

@@ -1,0 +1,147 @@
+"""Registering, reading and deleting actions."""
+
+import os
+from base64 import b64encode
+
+from duetime.core import addresses
+from duetime.core.errors import Conflict, Invalid, shown
+from duetime.core.models.actions import ActionRequest, ActionTerms, ActionView, Retry
+from duetime.core.models.base import Deleted, Page, PageQuery
+from duetime.core.models.targets import AwsTarget, HttpTarget
+from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action, users_of
+from duetime.core.records.base import DEFAULT_TENANT, Record
+from duetime.core.times import to_datetime
+from duetime.service.access import Caller, needs
+from duetime.service.change import Change
+from duetime.service.lookups import find_action
+from duetime.service.paging import Source, everything, page
+from duetime.service.ports import Hit, Listing
+
+
+@needs("manager")
+def put_action(caller: Caller, service: str, action: str, body: ActionRequest) -> ActionView:
+    """Register an action, or replace its terms. Its signing secret stays."""
+    return register(caller, f"{service}/{action}", body)
+
+
+@needs("viewer")
+def get_action(caller: Caller, service: str, action: str) -> ActionView:
+    """Read an action."""
+    change, name = caller.runtime.read(), f"{service}/{action}"
+    for borrowed in (False, True):
+        if found := find_action(change, caller.tenant, name, borrowed):
+            return _view(caller, found)
+    raise Action.not_found(name)
+
+
+@needs("viewer")
+def list_actions(caller: Caller, query: PageQuery) -> Page[ActionView]:
+    """List the tenant's actions, and those that the operator shares."""
+    shared = everything(caller.runtime, Action, Listing(1, [SHARED_ACTIONS]))
+    source = Source(Listing(0, [Action.listing(caller.tenant)]), [Hit(0, a.key) for a in shared])
+    return page(caller.runtime, Action, source, query, lambda _, found: _view(caller, found))
+
+
+@needs("manager")
+def delete_action(caller: Caller, service: str, action: str) -> Deleted:
+    """Delete an action that no schedule or work uses."""
+    name = _changeable(f"{service}/{action}")
+
+    def rule(change: Change) -> None:
+        found = change.require(Action, caller.tenant, name)
+        _refuse_if_used(caller, name, borrowed=False)
+        _guard_sharing(caller, found, stays_shared=False)
+        change.delete(found.key)
+
+    caller.runtime.change(rule)
+    return Deleted()
+
+
+def register(caller: Caller, name: str, terms: ActionTerms) -> ActionView:
+    _changeable(name)
+    trusted = caller.runtime.on_own_machine and caller.can("operator")
+    _admit(caller, terms, trusted)
+
+    def rule(change: Change) -> Action:
+        if before := change.get(Action, caller.tenant, name):
+            _guard_sharing(caller, before, terms.shared)
+        secret = before.signing_secret if before else f"whsec_{b64encode(os.urandom(32)).decode()}"
+        return change.put(
+            Action(
+                tenant=caller.tenant,
+                id=name,
+                terms=terms,
+                signing_secret=secret,
+                updated_at=change.now,
+                trusted=trusted,
+            )
+        )
+
+    return _view(caller, caller.runtime.change(rule))
+
+
+def _changeable(name: str) -> str:
+    if name == ECHO.id:
+        raise Conflict(f"{name} is built in and can't be changed; choose another name")
+    return name
+
+
+def _admit(caller: Caller, terms: ActionTerms, trusted: bool) -> None:
+    target, granted = terms.target, caller.runtime.target_arns
+    if terms.shared:
+        caller.require("operator", "sharing an action")
+        if caller.tenant != DEFAULT_TENANT:
+            raise Invalid("shared: only an action of the default tenant can be", field="shared")
+    if isinstance(target, AwsTarget):
+        caller.require("operator", f"a {target.type} target")
+        if granted is not None and target.arn not in granted:
+            raise Invalid(
+                f"target.arn: the stack has no grant for {target.arn}; add it to "
+                "DUETIME_TARGET_ARNS in the CDK context, and deploy again",
+                field="target.arn",
+                code="TARGET_NOT_GRANTED",
+            )
+    if isinstance(target, HttpTarget) and not trusted and addresses.is_plainly_private(target.host):
+        raise Invalid(
+            f"target.url: {shown(target.host)} is a loopback, private or link-local address; "
+            "use a public one",
+            field="target.url",
+            code="ADDRESS_NOT_ALLOWED",
+        )
+
+
+def _guard_sharing(caller: Caller, action: Action, stays_shared: bool) -> None:
+    if action.terms.shared:
+        caller.require("operator", "changing a shared action")
+        if not stays_shared:
+            _refuse_if_used(caller, action.id, borrowed=True)
+
+
+def _refuse_if_used(caller: Caller, name: str, borrowed: bool) -> None:
+    listing = Listing(1, [users_of(caller.tenant, name, borrowed)[0]])
+    if user := next(everything(caller.runtime, Record, listing), None):
+        remedy = 'keep "shared": true' if borrowed else "change or delete that first"
+        raise Conflict(
+            f"the {user.kind} {user.id} of {user.tenant} uses {name}; {remedy}",
+            code="ACTION_IN_USE",
+        )
+
+
+def _view(caller: Caller, action: Action) -> ActionView:
+    terms = action.terms
+    if terms.shared and action.tenant != caller.tenant:
+        return ActionView(name=action.id, shared=True)
+    # A shared action's secret would let a manager of `default` forge every tenant's runs.
+    privy = caller.can("operator" if terms.shared else "manager")
+    target = terms.target
+    return ActionView(
+        name=action.id,
+        shared=terms.shared,
+        target=target.redacted() if isinstance(target, HttpTarget) and not privy else target,
+        retry=terms.retry or Retry(),
+        timeout_seconds=terms.timeout,
+        completion=terms.completion,
+        signing_secret=action.signing_secret or None if privy else None,
+        managed_by=terms.managed_by,
+        updated_at=to_datetime(action.updated_at) if action.updated_at else None,
+    )

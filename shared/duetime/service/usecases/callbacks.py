@@ -1,0 +1,83 @@
+"""Reports from targets that do long work. The attempt's token is their only credential."""
+
+import hmac
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from duetime.core.errors import Conflict, Unauthorized
+from duetime.core.models.jobs import AttemptOutcome, CompleteRequest, FailRequest, Receipt
+from duetime.core.payloads import encode_payload
+from duetime.core.records.jobs import Job
+from duetime.core.rules import attempts
+from duetime.core.rules.attempts import Outcome
+from duetime.service import documents
+from duetime.service.access import Caller, needs
+from duetime.service.change import Change
+from duetime.service.engine import results, turns
+
+
+@needs("anyone")
+def complete(caller: Caller, tenant_id: str, job_id: str, body: CompleteRequest) -> Receipt:
+    """Report that the work succeeded."""
+
+    def succeed(change: Change, job: Job) -> Job:
+        if body.result is not None:
+            result = encode_payload(body.result, "result")
+            job = replace(job, result=documents.keep(change, job.tenant, result))
+        return results.conclude(change, replace(job, history_id=body.history_id), Outcome())
+
+    return _report(caller, tenant_id, job_id, "succeeded", succeed)
+
+
+@needs("anyone")
+def fail(caller: Caller, tenant_id: str, job_id: str, body: FailRequest) -> Receipt:
+    """Report that the work failed. The job's retry policy applies."""
+    error = body.error.replace(caller.bearer or "\0", "[token]").strip() or FailRequest().error
+
+    def conclude(change: Change, job: Job) -> Job:
+        return results.conclude(change, job, Outcome(error))
+
+    return _report(caller, tenant_id, job_id, "failed", conclude)
+
+
+@needs("anyone")
+def heartbeat(caller: Caller, tenant_id: str, job_id: str) -> Receipt:
+    """Report that the work goes on, which starts its time-out afresh."""
+
+    def extend(change: Change, job: Job) -> Job:
+        return turns.settle(change, attempts.keep_waiting(job, Outcome(), change.now))
+
+    return _report(caller, tenant_id, job_id, "running", extend)
+
+
+def _report(
+    caller: Caller,
+    tenant: str,
+    job_id: str,
+    outcome: AttemptOutcome,
+    apply: Callable[[Change, Job], Job],
+) -> Receipt:
+    def rule(change: Change) -> Receipt:
+        job, number = _attempt_of(change.get(Job, tenant, job_id), caller.bearer)
+        last = job.attempts[-1]
+        if last.number == number and last.open:
+            job = apply(change, job)
+        elif (last.number, last.outcome) != (number, outcome):
+            fate = f"has ended as {last.outcome}" if last.number == number else "is superseded"
+            raise Conflict(
+                f"attempt {number} of {job.id} {fate}; stop working on it", code="ATTEMPT_OVER"
+            )
+        return Receipt(job_id=job.id, status=job.status)
+
+    return caller.runtime.change(rule)
+
+
+def _attempt_of(job: Job | None, token: str) -> tuple[Job, int]:
+    found = re.fullmatch(r"(\d{1,9})\.[0-9a-f]+", token, re.ASCII)
+    if job and job.callback_secret and found:
+        number = int(found[1])
+        if hmac.compare_digest(token, attempts.callback_token(job, number)):
+            return job, number
+    raise Unauthorized("send the delivery's duetime-callback-token as Authorization: Bearer TOKEN")

@@ -1,0 +1,144 @@
+"""The operator's registers: tenants, plans and providers."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from duetime.core.calendar.steps import CADENCES
+from duetime.core.errors import Invalid, shown
+from duetime.core.models.accounts import (
+    PlanRequest,
+    PlanView,
+    ProvidersRequest,
+    ProvidersView,
+    TenantRequest,
+    TenantView,
+)
+from duetime.core.models.base import Page, PageQuery
+from duetime.core.records.accounts import SHIPPED, Plan, Providers, Tenant
+from duetime.core.records.base import GLOBAL, R
+from duetime.service.access import Caller, needs
+from duetime.service.change import Change
+from duetime.service.lookups import own_action
+from duetime.service.paging import Source, V, page
+from duetime.service.ports import Hit, Listing
+
+
+@needs("owner")
+def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantView:
+    """Create or change a tenant. Its owner may set only `notifyAction`."""
+    _own(caller, tenant_id)
+    if "plan" in body.model_fields_set:
+        caller.require("operator", "setting a plan")
+
+    def rule(change: Change) -> Tenant:
+        before = change.get(Tenant, GLOBAL, tenant_id)
+        if body.plan and not change.get(Plan, GLOBAL, body.plan):
+            raise Invalid(
+                f"plan: there is no plan {shown(body.plan)}; GET /plans lists them", field="plan"
+            )
+        # A new tenant can have no actions yet, so its notifyAction is taken on trust.
+        if before and body.notify_action and body.notify_action != before.notify_action:
+            own_action(change, tenant_id, body.notify_action, "notifyAction")
+        given = {name: getattr(body, name) for name in body.model_fields_set}
+        return change.put(replace(before or Tenant(tenant=GLOBAL, id=tenant_id), **given))
+
+    return _tenant_view(caller.runtime.change(rule))
+
+
+@needs("owner")
+def get_tenant(caller: Caller, tenant_id: str) -> TenantView:
+    """Read a tenant."""
+    _own(caller, tenant_id)
+    return _tenant_view(caller.runtime.read().require(Tenant, GLOBAL, tenant_id))
+
+
+@needs("operator")
+def list_tenants(caller: Caller, query: PageQuery) -> Page[TenantView]:
+    """List tenants by id."""
+    return _list(caller, Tenant, query, _tenant_view)
+
+
+@needs("operator")
+def put_plan(caller: Caller, code: str, body: PlanRequest) -> PlanView:
+    """Create or replace a plan. Schedules meet the new terms at their next run."""
+    plan = Plan(
+        tenant=GLOBAL,
+        id=code,
+        max_works=body.max_works,
+        cadences=tuple(cadence for cadence in CADENCES if cadence in body.cadences),
+        usage_price_cents=body.usage_price_cents,
+    )
+    return _plan_view(_replace(caller, plan))
+
+
+@needs("operator")
+def get_plan(caller: Caller, code: str) -> PlanView:
+    """Read a plan."""
+    return _plan_view(caller.runtime.read().require(Plan, GLOBAL, code))
+
+
+@needs("operator")
+def list_plans(caller: Caller, query: PageQuery) -> Page[PlanView]:
+    """List plans by code."""
+    return _list(caller, Plan, query, _plan_view)
+
+
+@needs("operator")
+def put_providers(caller: Caller, capability: str, body: ProvidersRequest) -> ProvidersView:
+    """Set the providers that works may choose for a capability."""
+    providers = Providers(tenant=GLOBAL, id=capability, names=tuple(dict.fromkeys(body.providers)))
+    return _providers_view(_replace(caller, providers))
+
+
+@needs("operator")
+def get_providers(caller: Caller, capability: str) -> ProvidersView:
+    """Read a capability's providers."""
+    return _providers_view(caller.runtime.read().require(Providers, GLOBAL, capability))
+
+
+@needs("operator")
+def list_providers(caller: Caller, query: PageQuery) -> Page[ProvidersView]:
+    """List capabilities with their providers."""
+    return _list(caller, Providers, query, _providers_view)
+
+
+def _own(caller: Caller, tenant_id: str) -> None:
+    if tenant_id != caller.tenant and not caller.can("operator"):
+        raise Tenant.not_found(tenant_id)
+
+
+def _replace(caller: Caller, record: R) -> R:
+    def rule(change: Change) -> R:
+        change.read(record.key)
+        return change.put(record)
+
+    return caller.runtime.change(rule)
+
+
+def _list(caller: Caller, kind: type[R], query: PageQuery, view: Callable[[R], V]) -> Page[V]:
+    shipped = [Hit(0, key) for key, record in SHIPPED.items() if isinstance(record, kind)]
+    source = Source(Listing(0, [kind.listing(GLOBAL)]), shipped)
+    return page(caller.runtime, kind, source, query, lambda _, record: view(record))
+
+
+def _tenant_view(tenant: Tenant) -> TenantView:
+    return TenantView(
+        tenant_id=tenant.id,
+        plan=tenant.plan,
+        notify_action=tenant.notify_action,
+        active_schedules=tenant.active_schedules,
+    )
+
+
+def _plan_view(plan: Plan) -> PlanView:
+    return PlanView(
+        code=plan.id,
+        max_works=plan.max_works,
+        cadences=list(plan.cadences),
+        usage_price_cents=plan.usage_price_cents,
+    )
+
+
+def _providers_view(providers: Providers) -> ProvidersView:
+    return ProvidersView(capability=providers.id, providers=list(providers.names))

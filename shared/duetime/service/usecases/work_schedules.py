@@ -1,0 +1,162 @@
+"""A work's schedule: a narrow way to set an ordinary one."""
+
+from msgspec.structs import replace
+
+from duetime.core.calendar.steps import CADENCES
+from duetime.core.errors import Invalid, shown
+from duetime.core.limits import MAX_FAILURES_BEFORE_PAUSE
+from duetime.core.models.jobs import Ticket
+from duetime.core.models.schedules import ScheduleTerms
+from duetime.core.models.works import (
+    CadenceChoice,
+    WorkSchedule,
+    WorkScheduleRequest,
+    WorkScheduleView,
+)
+from duetime.core.records.accounts import Providers
+from duetime.core.records.base import GLOBAL
+from duetime.core.records.schedules import Schedule, Work
+from duetime.core.times import to_datetime
+from duetime.service.access import Caller, needs
+from duetime.service.change import Change
+from duetime.service.lookups import plan_of
+from duetime.service.usecases import runs, scheduling
+from duetime.service.usecases.works import require_ready, run_payload, schedule_of_work
+
+
+@needs("viewer")
+def get_work_schedule(caller: Caller, work_id: str) -> WorkScheduleView:
+    """Read a work's schedule, with the cadences that the plan offers."""
+    change = caller.runtime.read()
+    return _view(change, _work(change, caller.tenant, work_id))
+
+
+@needs("editor")
+def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -> WorkScheduleView:
+    """Set, pause or resume a work's schedule. A field left out keeps its value."""
+
+    def rule(change: Change) -> WorkScheduleView:
+        work = _with_options(_work(change, caller.tenant, work_id), body)
+        require_ready(work)
+        before = schedule_of_work(change, work)
+        live = before if before and not before.ended else None
+        if body.enable or (body.enable is None and not live):
+            scheduling.check_count(change, work.tenant, live)
+        elif not live and not body.cadence:
+            return _view(change, work)
+        terms, payload = _terms(change, work, live, body), run_payload(change, work)
+        new = scheduling.revised(change, work.tenant, work.schedule_id, terms, payload, body.enable)
+        scheduling.save(change, replace(new, borrowed=work.borrowed))
+        _check_providers(change, body.provider_overrides or {})
+        _check_threshold(body.max_failure_before_pause)
+        # Always written, so that a rival edit or delete of the work loses its race.
+        return _view(change, change.put(work))
+
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+
+
+@needs("editor")
+def cancel_work_schedule(caller: Caller, work_id: str) -> WorkScheduleView:
+    """Cancel a work's schedule. A later PUT starts afresh."""
+
+    def rule(change: Change) -> WorkScheduleView:
+        work = _work(change, caller.tenant, work_id)
+        if (schedule := schedule_of_work(change, work)) and not schedule.ended:
+            scheduling.end(change, schedule, deleted=False)
+            cleared = replace(work, always_create_pull_request=False, provider_overrides=None)
+            work = change.put(cleared)
+        return _view(change, work)
+
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+
+
+@needs("editor")
+def run_work(caller: Caller, work_id: str) -> Ticket:
+    """Run a work now, leaving its next run alone."""
+
+    def rule(change: Change) -> Ticket:
+        if not (schedule := schedule_of_work(change, _work(change, caller.tenant, work_id))):
+            raise runs.not_active("disabled")
+        return runs.run_now(caller, change, schedule)
+
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+
+
+def _work(change: Change, tenant: str, work_id: str) -> Work:
+    scheduling.require_enabled(change.settings)
+    return change.require(Work, tenant, work_id)
+
+
+def _with_options(work: Work, body: WorkScheduleRequest) -> Work:
+    if body.always_create_pull_request is not None:
+        work = replace(work, always_create_pull_request=body.always_create_pull_request)
+    if "provider_overrides" in body.model_fields_set:
+        work = replace(work, provider_overrides=body.provider_overrides or None)
+    return work
+
+
+def _terms(
+    change: Change, work: Work, live: Schedule | None, body: WorkScheduleRequest
+) -> ScheduleTerms:
+    if not live and not body.cadence:
+        raise Invalid(f"cadence: give one of {', '.join(CADENCES)}", field="cadence")
+    terms = (live and live.terms) or ScheduleTerms(
+        action=work.action,
+        cadence=body.cadence,
+        max_failure_before_pause=change.settings.max_failures,
+    )
+    names = ("cadence", "start_at", "billing_mode", "max_failure_before_pause")
+    given = {name: value for name, value in body if name in names and value is not None}
+    return terms.model_copy(update=given)
+
+
+def _check_providers(change: Change, overrides: dict[str, str]) -> None:
+    for capability, name in overrides.items():
+        registry = change.get(Providers, GLOBAL, capability)
+        if name not in (known := registry.names if registry else ()):
+            raise Invalid(
+                f"providerOverrides.{capability}: {shown(name)} is not a registered provider; "
+                f"the choices are: {', '.join(known[:20]) or 'none'}",
+                field=f"providerOverrides.{capability}",
+                code="UNKNOWN_PROVIDER",
+            )
+
+
+def _check_threshold(threshold: int | None) -> None:
+    if threshold is not None and not 1 <= threshold <= MAX_FAILURES_BEFORE_PAUSE:
+        raise Invalid(
+            f"maxFailureBeforePause: {shown(threshold)} is out of range; "
+            f"give 1 to {MAX_FAILURES_BEFORE_PAUSE}",
+            field="maxFailureBeforePause",
+        )
+
+
+def _view(change: Change, work: Work) -> WorkScheduleView:
+    plan, schedule = plan_of(change, work.tenant), schedule_of_work(change, work)
+    included = plan.cadences if plan else tuple(CADENCES)
+    view = WorkSchedule(
+        max_failure_before_pause=change.settings.max_failures,
+        always_create_pull_request=work.always_create_pull_request,
+        provider_overrides=work.provider_overrides,
+        plan_code=plan.id if plan else None,
+        allowed_cadences=[
+            CadenceChoice(cadence=each, allowed=each in included, pay_per_use=each not in included)
+            for each in CADENCES
+        ],
+    )
+    if schedule:
+        next_run_at, last_run_at = schedule.next_run_at, schedule.last_run_at
+        state = {
+            "status": schedule.status,
+            "status_reason": schedule.reason,
+            "schedule_id": schedule.id,
+            "cadence": None if schedule.ended else schedule.terms.cadence,
+            "billing_mode": schedule.terms.billing_mode,
+            "next_run_at": next_run_at and to_datetime(next_run_at),
+            "last_run_at": last_run_at and to_datetime(last_run_at),
+            "last_run_status": schedule.last_run_status,
+            "failure_count": schedule.failure_count,
+            "max_failure_before_pause": schedule.terms.max_failure_before_pause,
+        }
+        view = view.model_copy(update=state)
+    return WorkScheduleView(work_id=work.id, schedule=view)

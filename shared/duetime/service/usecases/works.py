@@ -1,0 +1,128 @@
+"""Works: what they hold, and the payload that their runs carry."""
+
+from msgspec import Raw
+from msgspec.structs import replace
+from pydantic_core import from_json
+
+from duetime.core.errors import Invalid
+from duetime.core.models.base import Deleted, Page, PageQuery
+from duetime.core.models.targets import payload_limit
+from duetime.core.models.works import WorkRequest, WorkView
+from duetime.core.payloads import encode_payload
+from duetime.core.records.schedules import Schedule, Work
+from duetime.core.times import to_datetime
+from duetime.service.access import Caller, needs
+from duetime.service.change import Change
+from duetime.service.lookups import find_action, own_action
+from duetime.service.paging import Source, page
+from duetime.service.ports import Listing
+from duetime.service.usecases import scheduling
+
+
+@needs("editor")
+def put_work(caller: Caller, work_id: str, body: WorkRequest) -> WorkView:
+    """Create a work, or replace it. Its schedule stays, and runs the new content."""
+    tenant = caller.tenant
+    fresh = Work(
+        tenant=tenant,
+        id=work_id,
+        name=body.name,
+        action=body.action,
+        request=Raw(encode_payload(body.last_request_data, "lastRequestData")),
+        source_repository=Raw(encode_payload(body.source_repository, "sourceRepository")),
+    )
+
+    def rule(change: Change) -> WorkView:
+        before = change.get(Work, tenant, work_id) or fresh
+        own = find_action(change, tenant, body.action)
+        work = replace(
+            fresh,
+            borrowed=not own and find_action(change, tenant, body.action, True) is not None,
+            always_create_pull_request=before.always_create_pull_request,
+            provider_overrides=before.provider_overrides,
+        )
+        payload = run_payload(change, change.put(work))
+        if (schedule := schedule_of_work(change, work)) and not schedule.ended:
+            require_ready(work)
+            terms = schedule.terms.model_copy(update={"action": work.action})
+            schedule = replace(schedule, terms=terms, borrowed=work.borrowed)
+            change.put(scheduling.with_payload(change, schedule, payload))
+        return _view(change, work)
+
+    return caller.runtime.change(rule)
+
+
+@needs("viewer")
+def get_work(caller: Caller, work_id: str) -> WorkView:
+    """Read a work."""
+    change = caller.runtime.read()
+    return _view(change, change.require(Work, caller.tenant, work_id))
+
+
+@needs("viewer")
+def list_works(caller: Caller, query: PageQuery) -> Page[WorkView]:
+    """List works by id."""
+
+    def schedule_key(work: Work) -> list[str]:
+        return [Schedule.key_of(work.tenant, work.schedule_id)]
+
+    source = Source(Listing(0, [Work.listing(caller.tenant)]))
+    return page(caller.runtime, Work, source, query, _view, schedule_key)
+
+
+@needs("editor")
+def delete_work(caller: Caller, work_id: str) -> Deleted:
+    """Delete a work together with its schedule."""
+
+    def rule(change: Change) -> Deleted:
+        work = change.require(Work, caller.tenant, work_id)
+        if schedule := schedule_of_work(change, work):
+            scheduling.end(change, schedule, deleted=True)
+        change.delete(work.key)
+        return Deleted()
+
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+
+
+def schedule_of_work(change: Change, work: Work) -> Schedule | None:
+    schedule = change.get(Schedule, work.tenant, work.schedule_id)
+    return schedule if schedule and schedule.ended != "deleted" else None
+
+
+def require_ready(work: Work) -> None:
+    if not work.ready:
+        raise Invalid(
+            f"the work {work.id} has nothing to run on a schedule; "
+            "give it lastRequestData or a sourceRepository",
+            code="WORK_NOT_READY",
+        )
+
+
+def run_payload(change: Change, work: Work) -> bytes:
+    borrowed = find_action(change, work.tenant, work.action, True) if work.borrowed else None
+    action = borrowed or own_action(change, work.tenant, work.action)
+    payload = {
+        "tenantId": work.tenant,
+        "workId": work.id,
+        "request": from_json(bytes(work.request)),
+        "sourceRepository": from_json(bytes(work.source_repository)),
+        "alwaysCreatePullRequest": work.always_create_pull_request,
+        "providerOverrides": work.provider_overrides,
+    }
+    return encode_payload(payload, "lastRequestData", payload_limit(action.terms.target))
+
+
+def _view(change: Change, work: Work) -> WorkView:
+    schedule = schedule_of_work(change, work)
+    next_run_at = schedule.next_run_at if schedule else None
+    return WorkView(
+        work_id=work.id,
+        name=work.name,
+        action=work.action,
+        last_request_data=from_json(bytes(work.request)),
+        source_repository=from_json(bytes(work.source_repository)),
+        scheduled_updates_enabled=schedule is not None and schedule.status == "active",
+        scheduled_cadence=schedule.terms.cadence if schedule and not schedule.ended else None,
+        scheduled_next_run_at=to_datetime(next_run_at) if next_run_at else None,
+        scheduled_status=schedule.status if schedule else "disabled",
+    )
