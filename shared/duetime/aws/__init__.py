@@ -1,0 +1,1 @@
+"""The runtime for AWS: DynamoDB, SQS and EventBridge Scheduler."""

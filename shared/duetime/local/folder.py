@@ -1,0 +1,88 @@
+"""The `.duetime` folder: the store, the operator key, and the lock that a server holds."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from duetime.core.errors import Conflict, Invalid, NotFound
+from duetime.core.ids import random_id
+from duetime.local.sqlite import SqliteStore
+
+_SHORTEST_KEY = 16
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+
+    @property
+    def home(self) -> Path:
+        return self.root / ".duetime"
+
+    @property
+    def database(self) -> Path:
+        return self.home / "schedule.sqlite"
+
+    @property
+    def key_file(self) -> Path:
+        return self.home / "api-key"
+
+    def create(self) -> None:
+        """Makes what is missing, and leaves the rest as it is."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.home.chmod(0o700)
+        _write_once(self.home / ".gitignore", "*\n")
+        _write_once(self.database, "")
+        self.open().close()
+
+    def open(self, busy_seconds: float = 5) -> SqliteStore:
+        if not self.database.is_file():
+            raise NotFound(
+                f"there is no Duetime store in {self.root.resolve()}; make one with "
+                "`duetime init` or `duetime serve`, or give --path or --url",
+                code="NO_STORE",
+            )
+        return SqliteStore(self.database, busy_seconds)
+
+    def operator_key(self) -> str:
+        key, source = os.environ.get("DUETIME_API_KEY", "").strip(), "DUETIME_API_KEY"
+        if not key:
+            _write_once(self.key_file, f"dt_{random_id(48)}\n")
+            key, source = self.key_file.read_text("utf-8-sig").strip(), str(self.key_file)
+        if len(key) < _SHORTEST_KEY:
+            raise Invalid(
+                f"{source} has {len(key)} characters; a key needs {_SHORTEST_KEY} or more"
+            )
+        return key
+
+    def lock(self) -> BaseFileLock:
+        """The system frees it when its process dies, however that happens."""
+        lock = self._lock()
+        try:
+            # `served` takes it for an instant, and must not be mistaken for a server.
+            lock.acquire(timeout=0.3)
+        except Timeout:
+            raise Conflict(
+                f"another `duetime serve` is running on {self.root.resolve()}; "
+                "stop it, or give another --path"
+            ) from None
+        return lock
+
+    def served(self) -> bool:
+        try:
+            with self._lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _lock(self) -> BaseFileLock:
+        return FileLock(self.home / "serve.lock", mode=0o600)
+
+
+def _write_once(path: Path, text: str) -> None:
+    if not path.exists():
+        path.touch(mode=0o600)
+        with path.open("a") as file:
+            file.write(text)

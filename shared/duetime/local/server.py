@@ -1,0 +1,119 @@
+"""`duetime serve`: the API and the dispatcher on one event loop."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from duetime.api.app import Api
+from duetime.api.routes import ROUTES
+from duetime.core.errors import Unavailable
+from duetime.core.models.actions import ActionTerms
+from duetime.core.models.targets import PythonTarget
+from duetime.core.records.base import DEFAULT_TENANT
+from duetime.core.settings import Settings
+from duetime.local.dispatcher import Dispatcher
+from duetime.local.folder import Folder
+from duetime.local.http import Gateway
+from duetime.local.timer import Timer
+from duetime.service.access import Caller
+from duetime.service.engine.engine import Engine
+from duetime.service.lookups import find_action
+from duetime.service.ports import Clock, Target
+from duetime.service.runtime import Runtime
+from duetime.service.usecases import actions
+from duetime.targets.http import HttpSender
+from duetime.targets.python import PythonCaller, echo, load_handler
+
+# The loop waits this long for another process's write, and then answers 503.
+_BUSY_SECONDS = 0.5
+
+
+class Installation:
+    """Everything of a local runtime but its socket."""
+
+    def __init__(
+        self, folder: Folder, settings: Settings, clock: Clock, handlers: Mapping[str, str]
+    ) -> None:
+        functions = {name: load_handler(name) for name in handlers.values()}
+        self.store = folder.open(_BUSY_SECONDS)
+        self.operator_key = folder.operator_key()
+        timer = Timer(self.store, clock)
+        self.runtime = Runtime(self.store, timer, settings, clock, on_own_machine=True)
+        self.api = Api(self.runtime, ROUTES, lambda: self.operator_key)
+        self._http = HttpSender(clock)
+        self.targets: dict[str, Target] = {
+            "http": self._http,
+            "echo": echo,
+            "python": PythonCaller(functions),
+        }
+        self.engine = Engine(self.runtime, self.targets)
+        self.dispatcher = Dispatcher(self.engine, self.store, timer)
+        for action, handler in handlers.items():
+            self._bind(action, handler)
+        self.engine.recover()
+
+    async def close(self) -> None:
+        await self._http.close()
+        self.store.close()
+
+    def _bind(self, name: str, handler: str) -> None:
+        """Stored like any action, so that other processes know it. Its other terms stay."""
+        target = PythonTarget(type="python", handler=handler)
+        before = find_action(self.runtime.read(), DEFAULT_TENANT, name)
+        terms = before.terms if before else ActionTerms(target=target)
+        bound = ActionTerms.model_construct(
+            terms.model_fields_set, **{**vars(terms), "target": target}
+        )
+        actions.register(Caller(self.runtime, role="operator"), name, bound)
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    installation: Installation
+
+
+@asynccontextmanager
+async def serving(
+    folder: Folder, host: str, port: int, settings: Settings, handlers: Mapping[str, str]
+) -> AsyncIterator[Server]:
+    """Serves until the block ends, and then finishes the deliveries in flight."""
+    async with AsyncExitStack() as stack:
+        folder.create()
+        stack.callback(folder.lock().release)
+        listener = stack.enter_context(_listen(host, port))
+        url = _url(host, listener.getsockname()[1])
+        settings = settings.model_copy(update={"public_url": settings.public_url or url})
+        installation = Installation(folder, settings, Clock(), handlers)
+        stack.push_async_callback(installation.close)
+        gateway = Gateway(installation.api, installation.store)
+        runner = web.ServerRunner(web.Server(gateway, access_log=None), shutdown_timeout=2)
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        await web.SockSite(runner, listener, backlog=1024).start()
+        dispatching = asyncio.create_task(installation.dispatcher.run())
+        try:
+            yield Server(url, installation)
+        finally:
+            # The API stays up meanwhile, since a target may report before it answers.
+            installation.dispatcher.stop()
+            await dispatching
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise Unavailable(
+            f"can't listen on {host}:{port}: {error}; give another --host or --port"
+        ) from None
+
+
+def _url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,206 @@
+"""The store on SQLite: one table, in WAL mode with every commit synced."""
+
+import heapq
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from duetime.core.errors import Unavailable, Unreadable
+from duetime.core.records.base import FORMAT
+from duetime.service.ports import Hit, Listing, Row, Write
+
+_APPLICATION_ID = int.from_bytes(b"DUET")
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS records (
+        key TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, lane TEXT, due INTEGER,
+        list0 TEXT, sort0 INTEGER, list1 TEXT, sort1 INTEGER, list2 TEXT, sort2 INTEGER,
+        expires_at INTEGER, body BLOB NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS due ON records (lane, due) WHERE lane IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS list0 ON records (list0, sort0, key) WHERE list0 IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS list1 ON records (list1, sort1, key) WHERE list1 IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS list2 ON records (list2, sort2, key) WHERE list2 IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+    PRAGMA application_id = {_APPLICATION_ID};
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+_COLUMNS = "version, lane, due, list0, sort0, list1, sort1, list2, sort2, expires_at, body"
+_VALUES = ", ".join("?" * 11)
+_INSERT = f"INSERT INTO records ({_COLUMNS}, key) VALUES ({_VALUES}, ?)"
+_UPDATE = f"UPDATE records SET ({_COLUMNS}) = ({_VALUES}) WHERE rowid = ?"
+_BY_KEYS = "FROM json_each(?) AS wanted CROSS JOIN records ON records.key = wanted.value"
+# Steps from each lane straight to the next, instead of reading through its entries.
+_LANES = """
+    WITH RECURSIVE lanes (name) AS (
+        SELECT min(lane) FROM records WHERE lane >= :prefix AND lane < :prefix || '~'
+        UNION ALL
+        SELECT (SELECT min(lane) FROM records WHERE lane > name AND lane < :prefix || '~')
+        FROM lanes WHERE name IS NOT NULL
+    ) SELECT name FROM lanes WHERE name IS NOT NULL
+"""
+_NOWHERE = (None, None)
+
+
+class SqliteStore:
+    """For one thread at a time. Other processes may use the file alongside."""
+
+    def __init__(self, path: Path, busy_seconds: float = 5) -> None:
+        self._grouping = False
+        self._group_failed = False
+        try:
+            self._db = sqlite3.connect(
+                path, timeout=busy_seconds, isolation_level=None, check_same_thread=False
+            )
+            self._open(path)
+        except sqlite3.OperationalError as error:
+            raise _unavailable(error) from None
+        except sqlite3.DatabaseError as error:
+            raise Unreadable(f"{path} is damaged ({error}); restore it from a backup") from None
+
+    def _open(self, path: Path) -> None:
+        """Nothing is written until the file is known to be empty or ours."""
+        ((application, version, tables),) = self._db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema)"
+            " FROM pragma_application_id, pragma_user_version"
+        )
+        if tables and application != _APPLICATION_ID:
+            raise Unreadable(f"{path} is not a Duetime store; move it away")
+        if version > FORMAT:
+            raise Unreadable(f"{path} has format {version}, newer than {FORMAT}; upgrade Duetime")
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -32000"):
+            self._db.execute(f"PRAGMA {pragma}")
+        if not tables:
+            self._db.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def get(self, keys: Collection[str]) -> dict[str, tuple[int, bytes]]:
+        rows = self._query(f"SELECT records.key, version, body {_BY_KEYS}", [_as_json(keys)])
+        return {key: (version, body) for key, version, body in rows}
+
+    def commit(self, commits: Sequence[Sequence[Write]]) -> list[bool]:
+        with self.together():
+            if not self._db.in_transaction:
+                self._query("BEGIN IMMEDIATE")
+            keys = _as_json([write.key for writes in commits for write in writes])
+            found = self._query(f"SELECT records.key, version, records.rowid {_BY_KEYS}", [keys])
+            versions: dict[str, int | None] = {key: version for key, version, _ in found}
+            final: dict[str, Row | None] = {}
+            verdicts = []
+            for writes in commits:
+                verdicts.append(won := all(versions.get(key) == was for key, was, _ in writes))
+                for key, _, row in writes if won else ():
+                    versions[key], final[key] = row.version if row else None, row
+            self._write(final, {key: rowid for key, _, rowid in found})
+        return verdicts
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Group commit: the commits made inside share one sync, and all fail if it does.
+
+        None of them is durable, and so none may be acknowledged, before the block has ended.
+        """
+        if self._grouping:
+            yield
+            return
+        self._grouping, self._group_failed = True, False
+        try:
+            yield
+            if self._group_failed:
+                raise Unavailable("the store could not be written; try again")
+            if self._db.in_transaction:
+                self._query("COMMIT")
+        finally:
+            self._grouping = self._group_failed = False
+            self._db.rollback()
+
+    def lanes(self, prefix: str = "") -> list[str]:
+        return [name for (name,) in self._query(_LANES, {"prefix": prefix})]
+
+    def due(self, lane: str, until: int, after: Hit | None, limit: int) -> list[Hit]:
+        """Equal times go in the order of storing, which also keeps a burst's pages together."""
+        rows = self._query(
+            "SELECT due, key FROM records WHERE lane = ?1 AND due BETWEEN ?3 AND ?2 AND (due > ?3"
+            " OR rowid > coalesce((SELECT rowid FROM records WHERE key = ?4), 0))"
+            " ORDER BY due, rowid LIMIT ?5",
+            [lane, until, *(after or (0, "")), limit],
+        )
+        return list(map(Hit._make, rows))
+
+    def postpone(self, key: str, until: int) -> None:
+        self._query("UPDATE records SET due = ? WHERE key = ? AND lane IS NOT NULL", [until, key])
+
+    def purge(self, now: int, limit: int) -> int:
+        """Removes expired records, and says how many."""
+        expired = "SELECT rowid FROM records WHERE expires_at <= ? LIMIT ?"
+        self._query(f"DELETE FROM records WHERE rowid IN ({expired})", [now, limit])
+        return int(self._query("SELECT changes()")[0][0])
+
+    def outside_writes(self) -> int:
+        """A number that changes when another connection has committed."""
+        return int(self._query("PRAGMA data_version")[0][0])
+
+    def _write(self, rows: dict[str, Row | None], rowids: dict[str, int]) -> None:
+        inserts, updates, deletes = [], [], []
+        for key, row in rows.items():
+            if row is None:
+                deletes.append((key,))
+                continue
+            version, body, due, (first, second, third), expires_at = row
+            places = (due or _NOWHERE) + (first or _NOWHERE) + (second or _NOWHERE)
+            values = (version, *places, *(third or _NOWHERE), expires_at, body)
+            if key in rowids:
+                updates.append((*values, rowids[key]))
+            else:
+                inserts.append((*values, key))
+        try:
+            self._db.executemany(_INSERT, inserts)
+            self._db.executemany(_UPDATE, updates)
+            self._db.executemany("DELETE FROM records WHERE key = ?", deletes)
+        except Exception as error:
+            self._group_failed = True
+            raise _unavailable(error) from error
+
+    def _query(self, sql: str, parameters: Sequence[object] | dict[str, str] = ()) -> list[Any]:
+        if self._group_failed:
+            raise Unavailable("the store could not be written; try again")
+        writing = self._db.in_transaction
+        try:
+            return self._db.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            # After some errors SQLite has rolled back what the group had written.
+            self._group_failed = writing and self._grouping
+            raise _unavailable(error) from None
+
+    # Last, because from here on `list` in the class means this method.
+    def list(self, listing: Listing, after: Hit | None, limit: int) -> Sequence[Hit]:
+        slot, names, descending, least, most = listing
+        order, beyond = ("DESC", "<") if descending else ("ASC", ">")
+        # The cursor narrows the bounds, so that the search starts there.
+        first, last = Hit(least, ""), Hit(most, "~")
+        start = (min(after, last) if descending else max(after, first)) if after else None
+        end = f"sort{slot} {'>=' if descending else '<='} ?"
+        sql = (
+            f"SELECT sort{slot}, key FROM records WHERE list{slot} = ?"
+            f" AND (sort{slot}, key) {beyond} (?, ?) AND {end}"
+            f" ORDER BY sort{slot} {order}, key {order} LIMIT ?"
+        )
+        bounds = (*(start or last), least) if descending else (*(start or first), most)
+        found = [self._query(sql, [name, *bounds, limit]) for name in names]
+        return [Hit(*row) for row in islice(heapq.merge(*found, reverse=descending), limit)]
+
+
+def _as_json(keys: Collection[str]) -> str:
+    return msgspec.json.encode(tuple(keys)).decode()
+
+
+def _unavailable(error: Exception) -> Unavailable:
+    return Unavailable(f"the store is unavailable ({error}); try again")

@@ -1,0 +1,73 @@
+"""Wake-ups on one machine: the earliest due time of each lane, and a way to sleep until then."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from duetime.core.limits import FOREVER, SECOND
+from duetime.local.sqlite import SqliteStore
+from duetime.service.ports import Clock, Wakeup, Written
+
+# Often enough to notice another process's write, or a jump of the clock, within 100 ms.
+_LONGEST_SLEEP = 50
+_SILENT_AFTER_SECONDS = 30
+
+
+class Timer:
+    lookahead = 0
+
+    def __init__(self, store: SqliteStore, clock: Clock) -> None:
+        self.heads: dict[str, int] = {}
+        self._store = store
+        self._clock = clock
+        self._rung = asyncio.Event()
+        self._alarm = FOREVER
+        self._outside_writes: int | None = None
+        self._last_beat = time.monotonic()
+
+    def noticed(self, writes: Sequence[Written]) -> None:
+        heads = self.heads
+        for _, record in writes:
+            if record and (due := record.due) and due[1] < heads.get(due[0], FOREVER):
+                heads[due[0]] = due[1]
+                if due[1] < self._alarm:
+                    self.ring()
+
+    def send(self, wakeups: Sequence[Wakeup]) -> None:
+        self.forget()
+        self.ring()
+
+    def dispatching(self) -> bool:
+        return time.monotonic() - self._last_beat < _SILENT_AFTER_SECONDS
+
+    def beat(self) -> None:
+        self._last_beat = time.monotonic()
+
+    def ring(self) -> None:
+        self._rung.set()
+
+    def forget(self) -> None:
+        """Has the next `refresh` ask the store afresh."""
+        self._outside_writes = None
+
+    def refresh(self) -> None:
+        if (writes := self._store.outside_writes()) != self._outside_writes:
+            self.heads = {
+                lane: hit.sort
+                for lane in self._store.lanes()
+                for hit in self._store.due(lane, FOREVER, None, 1)
+            }
+            self._outside_writes = writes
+
+    async def sleep(self, until: int) -> None:
+        """Returns early when rung, and always lets other tasks run first."""
+        self._alarm = until
+        wait = min(until - self._clock.now(), _LONGEST_SLEEP)
+        if wait <= 0 or self._rung.is_set():
+            await asyncio.sleep(0)
+        else:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait / SECOND):
+                    await self._rung.wait()
+        self._rung.clear()

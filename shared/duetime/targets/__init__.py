@@ -1,0 +1,1 @@
+"""How a delivery reaches each type of target."""
