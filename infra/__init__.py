@@ -1,0 +1,1 @@
+"""The CDK app: a stack, and one construct per concern."""
