@@ -1,0 +1,29 @@
+"""Duetime from Python: a client of the API, and a helper for those who receive deliveries."""
+
+from duetime.client.client import Client
+from duetime.client.receiver import Delivery
+from duetime.core.errors import (
+    Conflict,
+    DuetimeError,
+    Forbidden,
+    Invalid,
+    NotFound,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+)
+from duetime.core.models.actions import Retry
+
+__all__ = [
+    "Client",
+    "Conflict",
+    "Delivery",
+    "DuetimeError",
+    "Forbidden",
+    "Invalid",
+    "NotFound",
+    "Retry",
+    "TooLarge",
+    "Unauthorized",
+    "Unavailable",
+]

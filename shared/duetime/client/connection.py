@@ -1,0 +1,94 @@
+"""Making one request: who is calling, and when it is safe to try again."""
+
+import string
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from random import uniform
+from urllib.parse import quote
+
+from duetime.client import wire
+from duetime.client.transport import Answer, Call, Transport
+from duetime.core.errors import DuetimeError, Invalid, Unavailable
+from duetime.core.ids import random_id
+from duetime.core.models.base import M
+
+_NOTHING_DONE = ("UNREACHABLE", "THROTTLED")
+_PERHAPS_DONE = ("NO_ANSWER", "UNAVAILABLE")
+_LONGEST_PAUSE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Connection:
+    transport: Transport
+    key: str = field(repr=False)
+    tenant: str | None = None
+    retries: int = 4
+
+    def __post_init__(self) -> None:
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise Invalid("the API key holds a character that no key has; copy it again")
+
+    def get(self, model: type[M], path: str, query: Mapping[str, object] = {}) -> M:
+        return _read(model, self.send("GET", path, query=query, repeatable=True))
+
+    def put(self, model: type[M], path: str, body: object) -> M:
+        return _read(model, self.send("PUT", path, body, repeatable=True))
+
+    def post(self, model: type[M], path: str, body: object = None, repeatable: bool = False) -> M:
+        return _read(model, self.send("POST", path, body, repeatable=repeatable))
+
+    def post_once(self, model: type[M], path: str, body: object, key: str | None) -> M:
+        """Under an idempotency key, so that it takes effect once however often it is sent."""
+        header = {"Idempotency-Key": quote(key or random_id(32), safe=string.punctuation + " ")}
+        return _read(model, self.send("POST", path, body, headers=header, repeatable=True))
+
+    def delete(self, model: type[M], path: str) -> M:
+        return _read(model, self.send("DELETE", path, repeatable=False))
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Mapping[str, object] = {},
+        headers: Mapping[str, str] = {},
+        repeatable: bool,
+    ) -> Answer:
+        sent = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        if self.tenant is not None:
+            sent["Duetime-Tenant"] = wire.part(self.tenant, "tenant")
+        content = b"" if body is None else wire.encode(body)
+        call = Call(method, path, wire.query_string(query), {**sent, **headers}, content)
+        return self._persist(call, _NOTHING_DONE + (_PERHAPS_DONE if repeatable else ()))
+
+    def _persist(self, call: Call, transient: tuple[str, ...]) -> Answer:
+        failures = 0
+        while True:
+            error: DuetimeError
+            try:
+                answer = self.transport.send(call)
+            except Unavailable as outage:
+                error, asked = outage, ""
+            else:
+                if answer.status == 200:
+                    return answer
+                error, asked = wire.error_of(answer), answer.headers.get("Retry-After", "")
+            if error.code not in transient or failures >= self.retries:
+                raise error
+            pause = max(uniform(0.1, 0.3) * 2**failures, int(asked) if asked.isdecimal() else 0)
+            time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
+            failures += 1
+
+
+@dataclass(frozen=True)
+class Resource:
+    """The routes under one path."""
+
+    _api: Connection
+
+
+def _read(model: type[M], answer: Answer) -> M:
+
+    return model.model_validate(wire.data_of(answer))

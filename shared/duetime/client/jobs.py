@@ -1,0 +1,83 @@
+"""`client.jobs`"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+from typing import Any, Unpack
+
+from duetime.client import batches, wire
+from duetime.client.connection import Resource
+from duetime.client.listing import Listing
+from duetime.client.terms import JobOptions, NewJob
+from duetime.core.errors import DuetimeError
+from duetime.core.ids import random_id
+from duetime.core.models.base import Page
+from duetime.core.models.jobs import JobStatus, JobView, Ticket, Tickets
+
+_LONGEST_POLL_SECONDS = 1
+
+
+class Jobs(Resource):
+    def create(self, action: str, payload: Any = {}, **options: Unpack[JobOptions]) -> Ticket:  # noqa: B006
+        """Run an action now, after a `delay`, or at a `time`."""
+        options["idempotency_key"] = options.get("idempotency_key") or random_id(32)
+        body = wire.fields(action=action, **options) | {"payload": payload}
+        return self._api.post(Ticket, "/jobs", body, repeatable=True)
+
+    def create_many(
+        self,
+        jobs: Iterable[NewJob],
+        *,
+        idempotency_key: str | None = None,
+        progress: Callable[[int], object] = lambda stored: None,
+    ) -> list[Ticket]:
+        """Any number of jobs. The same call with the same key finishes one that was cut short."""
+        tickets: list[Ticket] = []
+        for number, batch in enumerate([*batches.split(jobs)]):
+            key = f"{idempotency_key}/{number}" if idempotency_key and number else idempotency_key
+            try:
+                tickets += self._api.post_once(Tickets, "/jobs/batch", {"jobs": batch}, key).items
+            except DuetimeError as error:
+                raise (batches.renumbered(error, len(tickets)) if tickets else error) from None
+            progress(len(tickets))
+        return tickets
+
+    def get(self, job_id: str) -> JobView:
+        return self._api.get(JobView, _path(job_id))
+
+    def cancel(self, job_id: str) -> JobView:
+        return self._api.post(JobView, f"{_path(job_id)}/cancel")
+
+    def retry(self, job_id: str) -> JobView:
+        return self._api.post(JobView, f"{_path(job_id)}/retry")
+
+    def abort(self, job_id: str) -> JobView:
+        return self._api.post(JobView, f"{_path(job_id)}/abort")
+
+    def watch(self, job_id: str) -> Iterator[JobView]:
+        """The job as it stands, again and again, until it has finished."""
+        pause = 0.02
+        while (job := self.get(job_id)).status in ("pending", "running"):
+            yield job
+            time.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
+        yield job
+
+    def wait(self, job_id: str, timeout: timedelta | float | None = None) -> JobView:
+        """The finished job, whatever its outcome. TimeoutError if `timeout` seconds pass first."""
+        seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
+        began = time.monotonic()
+        for job in self.watch(job_id):
+            if not job.finished_at and seconds is not None and time.monotonic() - began >= seconds:
+                raise TimeoutError(f"the job {job_id} is still {job.status} after {seconds:g} s")
+        return job
+
+    def list(
+        self, *, status: JobStatus | None = None, schedule_id: str | None = None
+    ) -> Listing[JobView]:
+        """Pending jobs come soonest first, and others newest first."""
+        return Listing(self._api, Page[JobView], "/jobs", status=status, schedule_id=schedule_id)
+
+
+def _path(job_id: str) -> str:
+    return f"/jobs/{wire.part(job_id, 'job id')}"

@@ -1,0 +1,64 @@
+"""`client.schedules`"""
+
+from typing import Any, Unpack
+
+from duetime.client import wire
+from duetime.client.connection import Resource
+from duetime.client.listing import Listing
+from duetime.client.terms import Moment, ScheduleOptions, TimingOptions
+from duetime.core.models.base import Deleted, Page
+from duetime.core.models.jobs import Ticket
+from duetime.core.models.schedules import Backfill, Preview, ScheduleStatus, ScheduleView
+
+
+class Schedules(Resource):
+    def put(
+        self,
+        schedule_id: str,
+        action: str,
+        payload: Any = {},  # noqa: B006
+        **options: Unpack[ScheduleOptions],
+    ) -> ScheduleView:
+        """Create a schedule, or replace its terms. Give one of `every`, `cron` and `cadence`."""
+        body = wire.fields(action=action, **options) | {"payload": payload}
+        return self._api.put(ScheduleView, _path(schedule_id), body)
+
+    def get(self, schedule_id: str) -> ScheduleView:
+        return self._api.get(ScheduleView, _path(schedule_id))
+
+    def pause(self, schedule_id: str) -> ScheduleView:
+        return self._api.post(ScheduleView, f"{_path(schedule_id)}/pause", repeatable=True)
+
+    def resume(self, schedule_id: str) -> ScheduleView:
+        return self._api.post(ScheduleView, f"{_path(schedule_id)}/resume", repeatable=True)
+
+    def run(self, schedule_id: str, *, idempotency_key: str | None = None) -> Ticket:
+        """One job now. The next occurrence stays where it is."""
+        return self._api.post_once(Ticket, f"{_path(schedule_id)}/run", None, idempotency_key)
+
+    def backfill(
+        self, schedule_id: str, start: Moment, to: Moment, *, idempotency_key: str | None = None
+    ) -> Backfill:
+        """A job for each occurrence of a past period."""
+        path, period = f"{_path(schedule_id)}/backfill", wire.fields(**{"from": start, "to": to})
+        return self._api.post_once(Backfill, path, period, idempotency_key)
+
+    def delete(self, schedule_id: str) -> Deleted:
+        return self._api.delete(Deleted, _path(schedule_id))
+
+    def preview(
+        self, *, after: Moment | None = None, count: int = 10, **timing: Unpack[TimingOptions]
+    ) -> Preview:
+        """The times at which a schedule with this timing would fire."""
+        body = wire.fields(after=after, count=count, **timing)
+        return self._api.post(Preview, "/preview", body, repeatable=True)
+
+    def list(
+        self, *, status: ScheduleStatus | None = None, due_before: Moment | None = None
+    ) -> Listing[ScheduleView]:
+        model = Page[ScheduleView]
+        return Listing(self._api, model, "/schedules", status=status, due_before=due_before)
+
+
+def _path(schedule_id: str) -> str:
+    return f"/schedules/{wire.part(schedule_id, 'schedule id')}"

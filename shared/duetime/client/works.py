@@ -1,0 +1,44 @@
+"""`client.works`"""
+
+from typing import Unpack
+
+from duetime.client import wire
+from duetime.client.connection import Resource
+from duetime.client.listing import Listing
+from duetime.client.terms import WorkOptions, WorkScheduleOptions
+from duetime.core.models.base import Deleted, Page
+from duetime.core.models.jobs import Ticket
+from duetime.core.models.works import WorkScheduleView, WorkView
+
+
+class Works(Resource):
+    def put(self, work_id: str, action: str, **options: Unpack[WorkOptions]) -> WorkView:
+        return self._api.put(WorkView, _path(work_id), wire.fields(action=action, **options))
+
+    def get(self, work_id: str) -> WorkView:
+        return self._api.get(WorkView, _path(work_id))
+
+    def delete(self, work_id: str) -> Deleted:
+        return self._api.delete(Deleted, _path(work_id))
+
+    def put_schedule(
+        self, work_id: str, **options: Unpack[WorkScheduleOptions]
+    ) -> WorkScheduleView:
+        """Set, pause or resume the work's schedule. An option left out keeps its value."""
+        return self._api.put(WorkScheduleView, f"{_path(work_id)}/schedule", wire.fields(**options))
+
+    def get_schedule(self, work_id: str) -> WorkScheduleView:
+        return self._api.get(WorkScheduleView, f"{_path(work_id)}/schedule")
+
+    def cancel_schedule(self, work_id: str) -> WorkScheduleView:
+        return self._api.delete(WorkScheduleView, f"{_path(work_id)}/schedule")
+
+    def run(self, work_id: str, *, idempotency_key: str | None = None) -> Ticket:
+        return self._api.post_once(Ticket, f"{_path(work_id)}/schedule/run", None, idempotency_key)
+
+    def list(self) -> Listing[WorkView]:
+        return Listing(self._api, Page[WorkView], "/works")
+
+
+def _path(work_id: str) -> str:
+    return f"/works/{wire.part(work_id, 'work id')}"
