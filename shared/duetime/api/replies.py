@@ -12,8 +12,10 @@ log = logging.getLogger("duetime")
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
-def success(result: BaseModel | str) -> Response[str]:
-    """A use case answers with a model, or with the text of a CSV file."""
+def success(result: BaseModel | str | dict[str, object]) -> Response[str]:
+    """A use case answers with a model, the text of a CSV file, or a JSON document of its own."""
+    if isinstance(result, dict):
+        return Response(200, "application/json", to_json(result).decode(), dict(_HEADERS))
     if isinstance(result, str):
         attachment = {"Content-Disposition": 'attachment; filename="usage.csv"'}
         return Response(200, "text/csv; charset=utf-8", result, _HEADERS | attachment)

@@ -1,6 +1,7 @@
 """Every route. On AWS each of the three groups has a Lambda function of its own."""
 
 from duetime.api.route import Route
+from duetime.service.access import Caller, needs
 from duetime.service.usecases import (
     actions,
     callbacks,
@@ -15,6 +16,15 @@ from duetime.service.usecases import (
     work_schedules,
     works,
 )
+
+
+@needs("anyone")
+def get_openapi(caller: Caller) -> dict[str, object]:
+    """This description of the API, without an envelope."""
+    from duetime.api.openapi import document  # Slow to load, and seldom asked for.
+
+    return document(ROUTES)
+
 
 ACTION_ROUTES = (
     Route("GET", "/actions", actions.list_actions),
@@ -71,6 +81,7 @@ ADMIN_ROUTES = (
     Route("GET", "/notifications", operations.list_notifications),
     Route("POST", "/dispatch", operations.dispatch),
     Route("GET", "/health", operations.health),
+    Route("GET", "/openapi.json", get_openapi),
 )
 
-ROUTES = ACTION_ROUTES + SCHEDULE_ROUTES + ADMIN_ROUTES
+ROUTES: tuple[Route, ...] = ACTION_ROUTES + SCHEDULE_ROUTES + ADMIN_ROUTES
