@@ -1,9 +1,12 @@
 import os
 from contextlib import closing
+from zlib import crc32
 
 import pytest
 from hypothesis import settings
 
+from tests.worlds.cloud.template import Stack, synthesized
+from tests.worlds.cloud.weather import Weather
 from tests.worlds.local import LocalWorld
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,7 +28,27 @@ def local(tmp_path):
         yield world
 
 
-@pytest.fixture(params=["local"])
+@pytest.fixture(scope="session")
+def template(pytestconfig):
+    return synthesized(pytestconfig.cache.mkdir("template"))
+
+
+@pytest.fixture(scope="session")
+def stack(template):
+    return Stack(template)
+
+
+@pytest.fixture
+def cloud(stack, request):
+    """Each test has weather of its own, the same on every run. Two shards keep ticks cheap."""
+    from tests.worlds.cloud.world import CloudWorld  # moto takes a second to import.
+
+    weather = Weather(seed=crc32(request.node.name.encode()))
+    with closing(CloudWorld(stack, weather, DUETIME_SHARDS="2")) as world:
+        yield world
+
+
+@pytest.fixture(params=["local", "cloud"])
 def world(request):
     """Each runtime in turn, with the action chat/send registered."""
     world = request.getfixturevalue(request.param)

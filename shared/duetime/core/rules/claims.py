@@ -1,9 +1,10 @@
-"""Which wake-ups a dispatcher sends for a record, so that rivals don't send them again."""
+"""Which wake-ups a record needs: from a dispatcher that claims it, or from a write to it."""
 
 from itertools import takewhile
 
 from duetime.core.limits import MINUTE, SECOND
 from duetime.core.records.base import Record
+from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 
 _LEAST_PATIENCE, _MOST_PATIENCE = 20 * SECOND, 15 * MINUTE
@@ -28,3 +29,26 @@ def unclaimed_times(record: Record, now: int, until: int) -> list[int]:
     patience = min(max(claim.at - times[0], _LEAST_PATIENCE), _MOST_PATIENCE)
     lost = now - max(claim.at, times[0]) >= patience
     return [at for at in times if at > claim.through or (lost and at == times[0])]
+
+
+def brought_near(before: Record | None, after: Record, now: int, until: int) -> list[int]:
+    """The times up to `until` that this write has made, and that a dispatcher may find too late."""
+    if before and after.claim and after.claim != before.claim:
+        return []  # The write is a claim, whose wake-ups its dispatcher sends.
+    if isinstance(after, Job):
+        # An ordinary delivery nearly always ends before its deadline.
+        awaited = after.status == "pending" or (after.attempts and after.attempts[-1].accepted)
+        moved = not before or before.due != after.due
+        return wake_times(after, now, until) if awaited and moved else []
+    if not isinstance(after, Schedule):
+        return []
+    if isinstance(before, Schedule) and _same_timing(before, after):
+        return [after.unsettled_at] if after.unsettled_at else []
+    through = after.claim.through if after.claim else 0
+    return [at for at in wake_times(after, now, until) if at > through or at == after.unsettled_at]
+
+
+def _same_timing(before: Schedule, after: Schedule) -> bool:
+    """Firing is no change of timing: dispatchers claim a schedule's occurrences well ahead."""
+    woken = before.next_at is None and after.next_at is not None
+    return not woken and (before.anchor, before.terms) == (after.anchor, after.terms)

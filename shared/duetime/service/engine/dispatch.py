@@ -27,9 +27,13 @@ def passes(runtime: Runtime, lane: str, most: int = FOREVER) -> Iterator[Dispatc
     """
     until = runtime.clock.now() + runtime.wakeups.lookahead
     after: Hit | None = None
+    # An entry that has moved later comes by again. One that is set aside would do so for ever.
+    seen: set[str] = set()
     while size := min(runtime.settings.max_batch, most):
         hits = runtime.store.due(lane, until, after, size)
-        yield (counts := claim(runtime, [hit.key for hit in hits], until))
+        keys = [hit.key for hit in hits if hit.key not in seen]
+        seen.update(keys)
+        yield (counts := claim(runtime, keys, until) if keys else DispatchCounts())
         if len(hits) < size:
             return
         after, most = hits[-1], most - counts.claimed

@@ -1,0 +1,67 @@
+"""Calling AWS: clients with short time-outs, and many calls at once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from random import uniform
+from typing import TypeVar
+
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from duetime.core.errors import Unavailable
+from duetime.service.ports import Clock
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_AT_ONCE = 64
+_TRIES = 6
+
+# Three tries of a call that hangs fit well inside an API request's 30 s.
+CONFIG = Config(
+    connect_timeout=1,
+    read_timeout=3,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    max_pool_connections=2 * _AT_ONCE,
+)
+FAILURES = (BotoCoreError, ClientError)
+
+_pool = ThreadPoolExecutor(_AT_ONCE)
+
+
+def in_parallel(call: Callable[[T], U], arguments: Sequence[T]) -> list[U]:
+    """The calls share one pool, so none of them may use this function itself."""
+    return list((_pool.map if len(arguments) > 1 else map)(call, arguments))
+
+
+def chunks(items: Iterable[T], size: int) -> list[list[T]]:
+    whole = list(items)
+    return [whole[start : start + size] for start in range(0, len(whole), size)]
+
+
+def tries(clock: Clock) -> Iterator[None]:
+    """For the retries that the SDK doesn't make: one turn for each, after a growing pause."""
+    yield
+    for failed in range(1, _TRIES):
+        clock.sleep(uniform(0, 10 * 2**failed))
+        yield
+
+
+def code_of(error: Exception) -> str:
+    """An error's own text can quote the request, so only its code is ever told."""
+    return (
+        error.response["Error"]["Code"] if isinstance(error, ClientError) else type(error).__name__
+    )
+
+
+def unavailable(cause: str) -> Unavailable:
+    return Unavailable(f"the store is unavailable ({cause}); try again")
+
+
+@contextmanager
+def reaching_store() -> Iterator[None]:
+    try:
+        yield
+    except FAILURES as error:
+        raise unavailable(code_of(error)) from None

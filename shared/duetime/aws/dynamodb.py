@@ -1,0 +1,132 @@
+"""The store on DynamoDB: one table, with a due index and three listing indexes, all sharded."""
+
+import heapq
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import boto3
+from botocore.exceptions import ClientError
+
+from duetime.aws import telemetry
+from duetime.aws.calls import (
+    CONFIG,
+    chunks,
+    code_of,
+    in_parallel,
+    reaching_store,
+    tries,
+    unavailable,
+)
+from duetime.aws.commits import Commit, Committer, Verdict
+from duetime.aws.items import DUE, LISTS, Index, Item, key_of, pool_of, shard_of, stored_in
+from duetime.core.records.jobs import RUNNING_LANE, SCHEDULE_LANES
+from duetime.service.ports import Clock, Hit, Listing
+
+log = logging.getLogger("duetime")
+
+# The first part of every lane that a record can name.
+POOLS = ("job", SCHEDULE_LANES, RUNNING_LANE, "litter")
+_KEYS_A_READ = 100
+
+
+class DynamoStore:
+    """`shards` may grow, since the old shards are still read. Lowering it would hide records."""
+
+    def __init__(self, table: str, shards: int, clock: Clock) -> None:
+        self._client = boto3.client("dynamodb", config=CONFIG)
+        self._table = table
+        self._shards = shards
+        self._clock = clock
+        self._commit = Committer(self._client, table, shards, clock)
+
+    def get(self, keys: Collection[str]) -> dict[str, tuple[int, bytes]]:
+        with reaching_store():
+            found = in_parallel(self._read, chunks(dict.fromkeys(keys), _KEYS_A_READ))
+        return {item["key"]["S"]: stored_in(item) for items in found for item in items}
+
+    def commit(self, commits: Sequence[Commit]) -> Sequence[Verdict]:
+        return self._commit(commits)
+
+    def lanes(self, prefix: str = "") -> Sequence[str]:
+        pools = [pool for pool in POOLS if pool.startswith(pool_of(prefix))]
+        return [shard_of(pool, n) for pool in pools for n in range(self._shards)]
+
+    def due(self, lane: str, until: int, after: Hit | None, limit: int) -> Sequence[Hit]:
+        hits = self._scan(DUE, lane, after or Hit(0, ""), Hit(until, "~"), limit + bool(after))
+        with reaching_store():
+            return [*islice((hit for hit in hits if hit != after), limit)]
+
+    def postpone(self, key: str, until: int) -> None:
+        telemetry.count("UnreadableRecords")
+        with reaching_store():
+            try:
+                self._client.update_item(
+                    TableName=self._table,
+                    Key=key_of(key),
+                    UpdateExpression="SET dueAt = :at",
+                    ConditionExpression="attribute_exists(dueAt)",
+                    ExpressionAttributeValues={":at": {"S": DUE.position(Hit(until, key))}},
+                )
+            except ClientError as error:
+                if code_of(error) != "ConditionalCheckFailedException":
+                    raise
+
+    def _read(self, keys: Sequence[str]) -> Sequence[Item]:
+        items: list[Item] = []
+        wanted: Any = {self._table: {"Keys": [*map(key_of, keys)], "ConsistentRead": True}}
+        for _ in tries(self._clock):
+            # Large items come a part at a time, which is no reason to pause or to give up.
+            while wanted:
+                reply = self._client.batch_get_item(RequestItems=wanted)
+                items += (part := reply["Responses"].get(self._table, []))
+                if (wanted := reply.get("UnprocessedKeys")) and not part:
+                    break
+            else:
+                return items
+        raise unavailable("reads are throttled")
+
+    def _scan(
+        self, index: Index, name: str, low: Hit, high: Hit, step: int, descending: bool = False
+    ) -> Iterator[Hit]:
+        """One partition between inclusive bounds, fetched a page at a time as it is read."""
+        bounds = {":name": name, ":low": index.position(low), ":high": index.position(high)}
+        query: Any = {
+            "TableName": self._table,
+            "IndexName": index.name,
+            "KeyConditionExpression": (
+                f"{index.partition} = :name AND {index.order} BETWEEN :low AND :high"
+            ),
+            "ExpressionAttributeValues": {mark: {"S": text} for mark, text in bounds.items()},
+            "ScanIndexForward": not descending,
+        }
+        more = low <= high
+        while more:
+            page = self._client.query(**query, Limit=step)
+            for item in page["Items"]:
+                try:
+                    yield index.hit(item)
+                except (ValueError, TypeError):
+                    telemetry.count("UnreadableRecords")
+                    log.error("the %s of %s is damaged", index.order, item["key"]["S"])
+            if more := "LastEvaluatedKey" in page:
+                query["ExclusiveStartKey"], step = page["LastEvaluatedKey"], step * 2
+
+    # Last, because from here on `list` in the class means this method.
+    def list(self, listing: Listing, after: Hit | None, limit: int) -> Sequence[Hit]:
+        slot, names, descending, least, most = listing
+        low, high = Hit(max(least, 0), ""), Hit(most, "~")
+        if after:
+            low, high = (low, min(after, high)) if descending else (max(after, low), high)
+        # Keys spread evenly, so twice its share nearly always saves a shard a second request.
+        step = min(limit, 2 * limit // self._shards + 8) + 1
+
+        def opened(name: str) -> Iterator[Hit]:
+            hits = self._scan(LISTS[slot], name, low, high, step, descending)
+            return chain([*islice(hits, 1)], hits)
+
+        shards = [shard_of(name, n) for name in names for n in range(self._shards)]
+        with reaching_store():
+            merged = heapq.merge(*in_parallel(opened, shards), reverse=descending)
+            return [*islice((hit for hit in merged if hit != after), limit)]

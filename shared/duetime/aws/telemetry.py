@@ -1,0 +1,115 @@
+"""Logs and metrics, derived from committed writes. They hold ids and states, and no user's text."""
+
+import logging
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
+from aws_lambda_powertools.metrics import EphemeralMetrics
+
+from duetime.core.records.jobs import Attempt, Job
+from duetime.core.records.reports import Notification
+from duetime.service.ports import Written
+
+Handler = Callable[[Any, Any], Any]
+
+log = logging.getLogger("duetime")
+
+_JOB_METRICS = {"succeeded": "JobsSucceeded", "failed": "JobsFailed", "skipped": "JobsSkipped"}
+_ATTEMPT_METRICS = {
+    "succeeded": "AttemptsSucceeded",
+    "failed": "AttemptsFailed",
+    "stuck": "AttemptsFailed",
+}
+# Any thread appends here, which Powertools' own metrics don't allow. An invocation's end drains it.
+_samples = deque[tuple[str, str, float]](maxlen=100_000)
+
+
+def observed(handler: Handler, stage: str) -> Handler:
+    """The handler, with JSON log lines, and with its metrics printed as each invocation ends."""
+    formatter = LambdaPowertoolsFormatter(location=None, use_rfc3339=True, utc=True)
+    output = logging.StreamHandler(sys.stdout)
+    output.setFormatter(formatter)
+    log.handlers, log.propagate = [output], False
+    log.setLevel(logging.INFO)
+
+    def invoke(event: Any, context: Any) -> Any:
+        formatter.append_keys(function_request_id=context.aws_request_id)
+        try:
+            return handler(event, context)
+        finally:
+            _flush(stage)
+
+    return invoke
+
+
+def count(name: str) -> None:
+    _samples.append((name, "Count", 1))
+
+
+def measure(name: str, unit: str, value: float) -> None:
+    _samples.append((name, unit, value))
+
+
+def note(writes: Sequence[Written]) -> None:
+    for before, after in writes:
+        if isinstance(after, Job):
+            _note_job(before if isinstance(before, Job) else None, after)
+        elif isinstance(after, Notification) and after.type == "schedule_paused":
+            count("AutomaticPauses")
+            ids = {"tenant_id": after.tenant, "schedule_id": after.schedule_id}
+            log.warning("schedule paused", extra=ids)
+
+
+def _note_job(before: Job | None, job: Job) -> None:
+    attempt = job.attempts[-1] if job.attempts else None
+    if attempt and _progress(job) != (before and _progress(before)):
+        _note_attempt(job, attempt)
+    elif before and before.status == job.status:
+        return
+    if metric := _JOB_METRICS.get(job.status):
+        count(metric)
+    facts = {
+        "job_id": job.id,
+        "schedule_id": job.schedule_id,
+        "tenant_id": job.tenant,
+        "action": job.action,
+        "status": job.status,
+        "attempt": attempt and attempt.number,
+        "outcome": attempt and attempt.outcome,
+        "http_status": attempt and attempt.http_status,
+    }
+    level = logging.WARNING if job.status == "failed" else logging.INFO
+    log.log(level, "job %s", job.status, extra=facts)
+
+
+def _progress(job: Job) -> list[tuple[int, str]]:
+    return [(attempt.number, attempt.outcome) for attempt in job.attempts[-1:]]
+
+
+def _note_attempt(job: Job, attempt: Attempt) -> None:
+    if metric := _ATTEMPT_METRICS.get(attempt.outcome):
+        count(metric)
+    elif attempt.outcome == "running" and job.origin != "backfill":
+        # A job that was asked for a time already past is late only from the asking.
+        since = max(attempt.due_at, job.created_at if job.origin == "request" else 0)
+        measure("LatenessMilliseconds", "Milliseconds", attempt.started_at - since)
+
+
+def _flush(stage: str) -> None:
+    if not _samples:
+        return
+    metrics, counts = EphemeralMetrics(namespace="Duetime"), Counter[str]()
+    metrics.set_default_dimensions(stage=stage)
+    while _samples:
+        name, unit, value = _samples.popleft()
+        if unit == "Count":
+            counts[name] += 1
+        else:
+            metrics.add_metric(name, unit, value)
+    for name, number in counts.items():
+        metrics.add_metric(name, "Count", number)
+    if metrics.metric_set:
+        metrics.flush_metrics()

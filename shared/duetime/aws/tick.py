@@ -1,0 +1,50 @@
+"""The dispatch function: a tick over every lane, or the claim of one Scheduler entry's job."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from duetime.aws import heartbeat, telemetry
+from duetime.core.limits import SECOND
+from duetime.core.models.reports import DispatchCounts
+from duetime.service.engine.dispatch import claim, open_lanes, passes
+from duetime.service.runtime import Runtime
+
+_LANES_AT_ONCE = 32
+# Time to end the passes under way, so that no claim is left without its wake-ups.
+_RESERVE = 10 * SECOND
+
+
+class Dispatcher:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+
+    def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, int]:
+        runtime = self.runtime
+        if "key" in event:
+            until = runtime.clock.now() + runtime.wakeups.lookahead
+            return claim(runtime, [event["key"]], until).model_dump()
+        return self._tick(context).model_dump()
+
+    def _tick(self, context: LambdaContext) -> DispatchCounts:
+        """A lane that fails does so after the others are done, and leaves no heartbeat."""
+        with ThreadPoolExecutor(_LANES_AT_ONCE) as pool:
+            lanes = [pool.submit(self._drain, lane, context) for lane in open_lanes(self.runtime)]
+        counts, ages = zip(*(lane.result() for lane in lanes), strict=True)
+        heartbeat.beat(self.runtime.store, self.runtime.clock.now())
+        telemetry.count("Ticks")
+        telemetry.measure("BacklogAgeSeconds", "Seconds", max(ages) / SECOND)
+        return sum(counts, DispatchCounts())
+
+    def _drain(self, lane: str, context: LambdaContext) -> tuple[DispatchCounts, int]:
+        """Its counts, and how long its oldest record has been overdue."""
+        total = DispatchCounts()
+        for counts in passes(self.runtime, lane):
+            total += counts
+            if context.get_remaining_time_in_millis() < _RESERVE:
+                break
+        now = self.runtime.clock.now()
+        overdue = self.runtime.store.due(lane, now, None, 1) if total.due else ()
+        return total, now - overdue[0].sort if overdue else 0

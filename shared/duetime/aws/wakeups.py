@@ -1,0 +1,75 @@
+"""Wake-ups on AWS: ticks look ahead, and a write sends its own when it can't wait for one."""
+
+from collections.abc import Callable, Sequence
+
+from duetime.aws import heartbeat, telemetry
+from duetime.aws.scheduler import EARLY, Scheduler
+from duetime.core.errors import Unavailable
+from duetime.core.limits import MINUTE, SECOND
+from duetime.core.records.jobs import Job
+from duetime.core.rules.claims import brought_near
+from duetime.service.ports import Clock, Store, Wakeup, Written
+
+# For an index's lag, and for the time that a tick takes.
+_SLACK = 30 * SECOND
+
+
+class CloudWakeups:
+    def __init__(
+        self,
+        store: Store,
+        send: Callable[[Sequence[Wakeup]], None],
+        scheduler: Scheduler | None,
+        interval: int,
+        clock: Clock,
+    ) -> None:
+        # A rule fires anywhere in its minute, so two ticks can be a minute further apart.
+        self.lookahead = interval + MINUTE + _SLACK
+        # What is due sooner than this may be past before a tick has seen it.
+        self._near = self.lookahead + _SLACK
+        self._store = store
+        self._send = send
+        self._scheduler = scheduler
+        self._interval = interval
+        self._clock = clock
+
+    def noticed(self, writes: Sequence[Written]) -> None:
+        telemetry.note(writes)
+        now = self._clock.now()
+        self.send(
+            [
+                Wakeup(after.key, at)
+                for before, after in writes
+                if after
+                for at in brought_near(before, after, now, now + self._near)
+            ]
+        )
+        if self._scheduler:
+            self._keep_entries(self._scheduler, writes, now)
+
+    def send(self, wakeups: Sequence[Wakeup]) -> None:
+        self._send(wakeups)
+
+    def dispatching(self) -> bool:
+        """One lost tick is forgiven."""
+        try:
+            silence = self._clock.now() - heartbeat.last_beat(self._store)
+        except Unavailable:
+            return False
+        return silence <= self._interval + self.lookahead
+
+    def _keep_entries(self, scheduler: Scheduler, writes: Sequence[Written], now: int) -> None:
+        new, cancelled = [], []
+        for before, job in writes:
+            if not isinstance(job, Job) or not self._has_entry(job):
+                continue
+            if not before:
+                new.append(job)
+            elif job.status == "cancelled" and now < job.run_at - EARLY + MINUTE:
+                cancelled.append(job)
+        scheduler.add(new)
+        scheduler.remove(cancelled)
+
+    def _has_entry(self, job: Job) -> bool:
+        far = job.run_at > job.created_at + self._near
+        return far and job.origin == "request" and not job.attempts

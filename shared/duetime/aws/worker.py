@@ -1,0 +1,126 @@
+"""The worker function: for a batch of wake-ups, it begins, delivers and finishes attempts."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from duetime.aws.installation import Installation
+from duetime.aws.queue import KEYS_A_MESSAGE, Message
+from duetime.core.limits import FOREVER, MAX_TIMEOUT_SECONDS, SECOND
+from duetime.core.rules.attempts import RESULT_MARGIN
+from duetime.service.delivery import Delivery
+from duetime.service.engine.engine import Engine, Result
+from duetime.service.ports import Target, Wakeup
+
+log = logging.getLogger("duetime")
+
+# Lambda stops a chain of about 16 invocations through a queue. From here on, a tick takes over.
+MAX_HOPS = 14
+_MOST_AT_ONCE = 10 * KEYS_A_MESSAGE
+_LONGEST_ATTEMPT = MAX_TIMEOUT_SECONDS * SECOND + RESULT_MARGIN
+_LAST_SAVE = 10 * SECOND
+
+
+class Worker:
+    def __init__(self, installation: Installation, targets: Mapping[str, Target]) -> None:
+        self.queue = installation.queue
+        # The wake-ups of the worker's own writes come here, as it may well deal with them itself.
+        self.woken: list[Wakeup] = []
+        self.engine = Engine(installation.runtime(send=self.woken.extend), targets)
+        # One loop for all invocations, so that connections to targets are kept.
+        self.loop = asyncio.new_event_loop()
+
+    def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
+        """A message fails if it is malformed, or if one of its records couldn't be looked at."""
+        ids = [record["messageId"] for record in event["Records"]]
+        read = zip(ids, map(_message, event["Records"]), strict=True)
+        messages = {id: message for id, message in read if message}
+        hops = 1 + max((message.hops for message in messages.values()), default=0)
+        wakeups = [Wakeup(key, message.at) for message in messages.values() for key in message.keys]
+        unseen = self.loop.run_until_complete(_Shift(self, context, hops).work(wakeups))
+        failed = [id for id in ids if id not in messages or unseen & {*messages[id].keys}]
+        return {"batchItemFailures": [{"itemIdentifier": id} for id in failed]}
+
+
+class _Shift:
+    """One invocation. The store is called from a thread, so that it stalls no delivery."""
+
+    def __init__(self, worker: Worker, context: LambdaContext, hops: int) -> None:
+        self._worker = worker
+        self._engine = worker.engine
+        self._clock = worker.engine.runtime.clock
+        self._time_left = context.get_remaining_time_in_millis
+        self._hops = hops
+        self._waiting: list[Wakeup] = []
+        self._in_flight: list[asyncio.Task[Result]] = []
+        self._unsaved: list[Result] = []
+        self._unseen: set[str] = set()
+
+    async def work(self, wakeups: Iterable[Wakeup]) -> set[str]:
+        """Gives back the keys that the store was unavailable for."""
+        await self._take_on(wakeups, within=SECOND)
+        while self._waiting or self._in_flight or self._unsaved:
+            await self._begin()
+            await self._take_on_own()
+            await self._pause()
+            await self._finish()
+            await self._take_on_own()
+        return self._unseen
+
+    async def _take_on(self, wakeups: Iterable[Wakeup], within: int) -> None:
+        """Keeps what is due and can run to its end here. The rest goes back on the queue."""
+        soon, fits = self._clock.now() + within, self._time_left() > _LONGEST_ATTEMPT
+        rest: list[Wakeup] = []
+        for wakeup in dict.fromkeys(wakeups):
+            room = len(self._waiting) + len(self._in_flight) < _MOST_AT_ONCE
+            (self._waiting if wakeup.at <= soon and fits and room else rest).append(wakeup)
+        if rest and self._hops < MAX_HOPS:
+            await asyncio.to_thread(self._worker.queue.send, rest, self._hops)
+
+    async def _take_on_own(self) -> None:
+        woken = self._worker.woken.copy()
+        self._worker.woken.clear()
+        await self._take_on(woken, within=0)
+
+    async def _begin(self) -> None:
+        now = self._clock.now()
+        due = [*dict.fromkeys(key for key, at in self._waiting if at <= now)]
+        self._waiting = [wakeup for wakeup in self._waiting if wakeup.at > now]
+        if due:
+            deliveries, unseen = await asyncio.to_thread(self._engine.begin, due)
+            self._unseen.update(unseen)
+            self._in_flight += (asyncio.create_task(self._deliver(each)) for each in deliveries)
+
+    async def _deliver(self, delivery: Delivery) -> Result:
+        return delivery, await self._engine.deliver(delivery)
+
+    async def _pause(self) -> None:
+        """Until a delivery ends, a wake-up is due, or it is time to try the store again."""
+        waits = [wakeup.at - self._clock.now() for wakeup in self._waiting]
+        wait = max(0, min([*waits, SECOND] if self._unsaved else waits, default=FOREVER))
+        if self._in_flight:
+            timeout = None if wait == FOREVER else wait / SECOND
+            await asyncio.wait(self._in_flight, timeout=timeout, return_when="FIRST_COMPLETED")
+        elif 0 < wait < FOREVER:
+            self._clock.sleep(wait)
+
+    async def _finish(self) -> None:
+        outcomes = self._unsaved + [task.result() for task in self._in_flight if task.done()]
+        self._in_flight = [task for task in self._in_flight if not task.done()]
+        if outcomes:
+            self._unsaved = await asyncio.to_thread(self._engine.finish, outcomes)
+        if self._unsaved and self._time_left() < _LAST_SAVE:
+            log.error("%d outcomes were not stored; those attempts will repeat", len(self._unsaved))
+            self._unsaved = []
+
+
+def _message(record: Mapping[str, Any]) -> Message | None:
+    try:
+        return msgspec.json.decode(record["body"], type=Message)
+    except msgspec.DecodeError:
+        log.error("the message %s is not a wake-up", record["messageId"])
+        return None
