@@ -1,6 +1,8 @@
 """The local runtime, with its dispatcher turned by hand."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 
 from duetime.core.settings import Settings
 from duetime.local.folder import Folder
@@ -16,6 +18,7 @@ class LocalWorld(World):
         self.folder.create()
         self.folder.key_file.write_text(OPERATOR_KEY)
         self.environment = {"DUETIME_PUBLIC_URL": "https://duetime.example"}
+        self.handlers = {}
         self.installation = None
         self.restart()
 
@@ -29,7 +32,7 @@ class LocalWorld(World):
     def restart(self, **settings):
         self.close()
         self.environment |= settings
-        made = Installation(self.folder, Settings.read(self.environment), self.clock, {})
+        made = Installation(self.folder, Settings.read(self.environment), self.clock, self.handlers)
         made.targets["http"] = self.receiver
         made.store.commit = self.contested(made.store.commit)
         self.installation = made
@@ -38,15 +41,22 @@ class LocalWorld(World):
         if self.installation:
             self.store.close()
 
-    def run_until(self, instant):
-        asyncio.run(self._run_until(instant))
+    def sql(self, statement, *parameters):
+        """Reaches into the file as another program would."""
+        with closing(sqlite3.connect(self.folder.database, isolation_level=None)) as db:
+            return db.execute(statement, parameters).fetchall()
 
-    async def _run_until(self, instant):
+    def run_until(self, instant):
+        asyncio.run(self.settle(instant))
+
+    async def settle(self, instant):
         while True:
             dispatcher = self.installation.dispatcher
             try:
                 dispatcher.turn()
-                await asyncio.gather(*dispatcher.in_flight)
+                if dispatcher.in_flight:
+                    await asyncio.gather(*dispatcher.in_flight)
+                    continue
             except Crash:
                 await asyncio.gather(*dispatcher.in_flight, return_exceptions=True)
                 self.restart()

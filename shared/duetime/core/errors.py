@@ -53,6 +53,12 @@ class Unavailable(DuetimeError):
     status, code = 503, "UNAVAILABLE"
 
 
+class Contended(DuetimeError):
+    """One change kept losing its race. Unlike an outage, this says nothing about other changes."""
+
+    status, code = 503, "CONTENDED"
+
+
 class Unreadable(DuetimeError):
     """Stored data is damaged, or was written by a newer release."""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER, SECOND
@@ -16,6 +17,7 @@ log = logging.getLogger("duetime")
 _PURGE_BATCH = 200
 _PURGE_INTERVAL = 10 * SECOND
 _AFTER_FAILURE_SECONDS = 0.5
+_GATHER_SECONDS = 0.005
 
 
 class Dispatcher:
@@ -48,18 +50,19 @@ class Dispatcher:
         self._timer.ring()
 
     def next_turn(self) -> int:
-        if self._finished:
-            return 0
-        return min(
-            (at for lane, at in self._timer.heads.items() if self._room(lane)), default=FOREVER
-        )
+        earliest = FOREVER
+        for lane, at in self._timer.heads.items():
+            if at < earliest and self._room(lane):
+                earliest = at
+        return earliest
 
     def turn(self) -> None:
         """One group commit. Deliveries leave only once their attempts are on disk."""
         finished = self._finished
         begun: dict[str, list[Delivery]] = {}
-        for lane, _ in finished:
-            self._slots.free(lane)
+        freed = Counter(lane for lane, _ in finished)
+        for lane, number in freed.items():
+            self._slots.free(lane, number)
         try:
             with self._store.together():
                 self._timer.refresh()
@@ -68,8 +71,8 @@ class Dispatcher:
                 self._begin(begun)
         except Exception:
             # Nothing was stored, so the slots and the timer go back to how the store has it.
-            for lane, _ in finished:
-                self._slots.take(lane, 1)
+            for lane, number in freed.items():
+                self._slots.take(lane, number)
             for lane, deliveries in begun.items():
                 self._slots.free(lane, len(deliveries))
             self._timer.forget()
@@ -104,7 +107,11 @@ class Dispatcher:
         outcome = await self._engine.deliver(delivery)
         self._finished.append((lane, (delivery, outcome)))
         self.in_flight.discard(asyncio.current_task())
-        self._timer.ring()
+        # A commit costs much the same for one outcome as for many, so a burst's are gathered.
+        if len(self._finished) * 2 >= self._slots.used:
+            self._timer.ring()
+        elif len(self._finished) == 1:
+            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._timer.ring)
 
     def _purge(self) -> None:
         now = self._clock.now()

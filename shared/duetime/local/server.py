@@ -1,6 +1,7 @@
 """`duetime serve`: the API and the dispatcher on one event loop."""
 
 import asyncio
+import gc
 import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from duetime import console
 from duetime.api.app import Api
 from duetime.api.routes import ROUTES
 from duetime.core.errors import Unavailable
@@ -25,6 +27,7 @@ from duetime.service.lookups import find_action
 from duetime.service.ports import Clock, Target
 from duetime.service.runtime import Runtime
 from duetime.service.usecases import actions
+from duetime.targets.aws import aws_targets
 from duetime.targets.http import HttpSender
 from duetime.targets.python import PythonCaller, echo, load_handler
 
@@ -44,11 +47,13 @@ class Installation:
         timer = Timer(self.store, clock)
         self.runtime = Runtime(self.store, timer, settings, clock, on_own_machine=True)
         self.api = Api(self.runtime, ROUTES, lambda: self.operator_key)
+        console.mount(self.api)
         self._http = HttpSender(clock)
         self.targets: dict[str, Target] = {
             "http": self._http,
             "echo": echo,
             "python": PythonCaller(functions),
+            **aws_targets(),
         }
         self.engine = Engine(self.runtime, self.targets)
         self.dispatcher = Dispatcher(self.engine, self.store, timer)
@@ -95,6 +100,9 @@ async def serving(
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener, backlog=1024).start()
+        # A batch's short-lived objects would otherwise set the collector off many times over.
+        gc.freeze()
+        gc.set_threshold(50_000)
         dispatching = asyncio.create_task(installation.dispatcher.run())
         try:
             yield Server(url, installation)

@@ -45,6 +45,7 @@ _LANES = """
         FROM lanes WHERE name IS NOT NULL
     ) SELECT name FROM lanes WHERE name IS NOT NULL
 """
+_BEGIN = "BEGIN IMMEDIATE"
 _NOWHERE = (None, None)
 
 
@@ -89,7 +90,7 @@ class SqliteStore:
     def commit(self, commits: Sequence[Sequence[Write]]) -> list[bool]:
         with self.together():
             if not self._db.in_transaction:
-                self._query("BEGIN IMMEDIATE")
+                self._query(_BEGIN)
             keys = _as_json([write.key for writes in commits for write in writes])
             found = self._query(f"SELECT records.key, version, records.rowid {_BY_KEYS}", [keys])
             versions: dict[str, int | None] = {key: version for key, version, _ in found}
@@ -172,11 +173,11 @@ class SqliteStore:
     def _query(self, sql: str, parameters: Sequence[object] | dict[str, str] = ()) -> list[Any]:
         if self._group_failed:
             raise Unavailable("the store could not be written; try again")
-        writing = self._db.in_transaction
+        writing = self._db.in_transaction or sql == _BEGIN
         try:
             return self._db.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
-            # After some errors SQLite has rolled back what the group had written.
+            # SQLite may have rolled the group back. And a group waits for the lock only once.
             self._group_failed = writing and self._grouping
             raise _unavailable(error) from None
 

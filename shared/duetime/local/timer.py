@@ -1,7 +1,6 @@
 """Wake-ups on one machine: the earliest due time of each lane, and a way to sleep until then."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,7 +10,7 @@ from duetime.service.ports import Clock, Wakeup, Written
 
 # Often enough to notice another process's write, or a jump of the clock, within 100 ms.
 _LONGEST_SLEEP = 50
-_SILENT_AFTER_SECONDS = 30
+_SILENT_AFTER = 30 * SECOND
 
 
 class Timer:
@@ -24,7 +23,7 @@ class Timer:
         self._rung = asyncio.Event()
         self._alarm = FOREVER
         self._outside_writes: int | None = None
-        self._last_beat = time.monotonic()
+        self._last_beat = clock.now()
 
     def noticed(self, writes: Sequence[Written]) -> None:
         heads = self.heads
@@ -39,10 +38,10 @@ class Timer:
         self.ring()
 
     def dispatching(self) -> bool:
-        return time.monotonic() - self._last_beat < _SILENT_AFTER_SECONDS
+        return self._clock.now() - self._last_beat < _SILENT_AFTER
 
     def beat(self) -> None:
-        self._last_beat = time.monotonic()
+        self._last_beat = self._clock.now()
 
     def ring(self) -> None:
         self._rung.set()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from random import uniform
 from typing import TypeVar
 
-from duetime.core.errors import Unavailable
+from duetime.core.errors import Contended, Unavailable
 from duetime.core.settings import Settings
 from duetime.service.change import Change, Known, Snapshot
 from duetime.service.ports import Clock, Store, Wakeups, Write, Written
@@ -95,5 +95,5 @@ class Runtime:
             yield self._last_serial
 
 
-def _contended() -> Unavailable:
-    return Unavailable("other requests kept changing the same records; try again")
+def _contended() -> Contended:
+    return Contended("other requests kept changing the same records; try again")

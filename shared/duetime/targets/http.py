@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
 from typing import cast
+from urllib.parse import quote, urlsplit
 
 import aiohttp
 from standardwebhooks import Webhook
+from yarl import URL
 
 from duetime.core import addresses
 from duetime.core.limits import MAX_RESPONSE_BYTES, SECOND
@@ -20,6 +22,8 @@ from duetime.service.ports import Clock
 
 # Past this, closing the connection costs less than reading on in order to reuse it.
 _MOST_READ = 64 * 1024
+# Under what common servers allow, so that a request doesn't meet a connection as it is closed.
+_IDLE_SECONDS = 1.5
 _signer = lru_cache(maxsize=4096)(Webhook)
 
 
@@ -40,7 +44,7 @@ class HttpSender:
         try:
             async with session.request(
                 target.method,
-                target.url,
+                _as_written(target.url),
                 data=delivery.payload,
                 headers=headers,
                 allow_redirects=False,
@@ -61,7 +65,9 @@ class HttpSender:
         if trusted not in self._sessions:
             self._sessions[trusted] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
-                    limit=0, socket_factory=None if trusted else _public_socket
+                    limit=0,
+                    keepalive_timeout=_IDLE_SECONDS,
+                    socket_factory=None if trusted else _public_socket,
                 ),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 # The engine times the whole delivery.
@@ -107,6 +113,14 @@ def answered(
         response=response,
         retry_after=_wait(retry_after.strip(), now) if retry_after else 0,
     )
+
+
+@lru_cache(maxsize=4096)
+def _as_written(url: str) -> URL:
+    """yarl would respell escapes in the path and query, which breaks a signed URL."""
+    parts = urlsplit(url)
+    rest = quote(parts.path + (parts.query and f"?{parts.query}"), safe="%/?:@!$&'()*+,;=[]")
+    return URL(str(URL(f"{parts.scheme}://{parts.netloc}")) + rest, encoded=True)
 
 
 def _public_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:

@@ -6,7 +6,10 @@ from duetime.core.records.jobs import Charge
 
 
 class LedgerEntry(Record, frozen=True, kw_only=True):
-    """Its id is the job's, so a job can't be billed twice."""
+    """Its id is the job's id and serial, so a job can't be billed twice.
+
+    The id alone would not do: an idempotency key brings it back once its job has expired.
+    """
 
     kind = "ledger"
 

@@ -67,7 +67,7 @@ def _bill(change: Change, job: Job, charge: Charge) -> None:
     change.put(
         LedgerEntry(
             tenant=job.tenant,
-            id=job.id,
+            id=f"{job.id}.{job.serial}",
             schedule_id=job.schedule_id or "",
             history_id=job.history_id,
             charge=charge,

@@ -54,6 +54,9 @@ def _under_current_terms(change: Change, job: Job) -> Job | None:
     if held:
         saving.save_job(change, replace(job, hold="paused"))
         return None
+    if job.borrowed and not schedule.borrowed:
+        # What the operator's generator answered must not show once the job is the tenant's own.
+        job = replace(job, attempts=tuple(replace(each, response=None) for each in job.attempts))
     plan = plan_of(change, job.tenant)
     started = bool(job.attempts) and job.attempts[-1].number > job.forgiven
     return replace(

@@ -1,0 +1,88 @@
+"""One target, tenant or record in trouble doesn't hold up the others."""
+
+import asyncio
+
+from duetime.core.rules.attempts import Outcome
+from duetime.local.slots import SLOTS
+
+
+def started_while_hanging(world):
+    """The actions of the deliveries that start, when only those named good/… ever answer."""
+    started = []
+
+    async def target(delivery):
+        started.append(delivery.job.action)
+        if not delivery.job.action.startswith("good/"):
+            await asyncio.Event().wait()
+        return Outcome()
+
+    async def run():
+        world.installation.targets["http"] = target
+        for _ in range(20):
+            world.installation.dispatcher.turn()
+            await asyncio.sleep(0)
+            world.stall("10ms")
+
+    asyncio.run(run())
+    return started
+
+
+def flood(user, action, jobs, delay=0):
+    user.action(action)
+    user.post("/jobs/batch", jobs=[{"action": action, "delay": delay}] * jobs)
+
+
+def test_another_action_fires_while_thousands_of_jobs_hang(local):
+    for _ in range(3):
+        flood(local, "bad/hang", 1000)
+    flood(local, "good/send", 200, delay=50)
+    started = started_while_hanging(local)
+    assert started.count("good/send") == 200
+    assert started.count("bad/hang") <= SLOTS / 2
+
+
+def test_a_tenant_with_many_hanging_actions_leaves_room_for_other_tenants(local):
+    noisy, quiet = local.member("noisy"), local.member("quiet")
+    for n in range(15):
+        flood(noisy, f"bad/hang{n}", 200)
+    flood(quiet, "good/send", 20, delay=50)
+    assert started_while_hanging(local).count("good/send") == 20
+
+
+def test_no_more_deliveries_are_in_flight_than_a_crash_may_repeat(local):
+    for n in range(12):
+        flood(local.member(f"tenant{n}"), "bad/hang", 200)
+    assert SLOTS * 0.9 < len(started_while_hanging(local)) <= SLOTS
+
+
+def test_an_exception_in_one_delivery_fails_only_that_attempt(local):
+    local.action()
+    local.receiver.answers = [lambda call: 1 / 0]
+    first, second = local.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 2)["items"]
+    local.advance()
+    assert local.job(first["jobId"])["error"] == "the delivery raised ZeroDivisionError"
+    assert local.job(second["jobId"])["status"] == "succeeded"
+
+
+def test_an_unreadable_record_stops_nothing_and_runs_once_mended(local):
+    local.action()
+    bad, good = local.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 2)["items"]
+    key = f"job/default/{bad['jobId']}"
+    (_, body) = local.store.get([key])[key]
+    rewrite = "UPDATE records SET body = ? WHERE key = ?"
+    local.sql(rewrite, b"{not json", key)
+    local.advance("5s")
+    assert [call.job_id for call in local.receiver.calls] == [good["jobId"]]
+    assert [job["jobId"] for job in local.items("/jobs")] == [good["jobId"]]
+    assert local.call("GET", f"/jobs/{bad['jobId']}").error["code"] == "UNREADABLE"
+    local.sql(rewrite, body, key)
+    local.advance("1m")
+    assert local.job(bad["jobId"])["status"] == "succeeded"
+
+
+def test_health_fails_once_the_dispatcher_has_stopped_turning(local):
+    local.advance()
+    local.stall("31s")
+    assert local.call("GET", "/health").error["code"] == "DISPATCHER_SILENT"
+    local.advance()
+    assert local.get("/health") == {"status": "ok"}

@@ -1,0 +1,149 @@
+"""The real `duetime serve`, with real signals and a real receiver."""
+
+import json
+import os
+import queue
+import re
+import signal
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import urllib3
+from standardwebhooks import Webhook
+
+from duetime.core.limits import MAX_REQUEST_BYTES
+
+COMMAND = Path(sys.executable).with_name("duetime")
+
+
+class Served:
+    def __init__(self, folder, *options, **environment):
+        self.folder = folder
+        self.process = subprocess.Popen(
+            [COMMAND, "serve", "--port", "0", *options],
+            cwd=folder,
+            env=os.environ | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.url = "".join(re.findall(r"http://[\d.:]+", self.process.stdout.readline()))
+
+    def call(self, method, path, body=None):
+        key = (self.folder / ".duetime/api-key").read_text().strip()
+        headers = {"Authorization": f"Bearer {key}"}
+        return urllib3.request(method, self.url + path, json=body, headers=headers).json()
+
+
+class Hook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.calls.put((dict(self.headers), body))
+        self.server.may_answer.wait(30)
+        self.send_response(204)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hook():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as server:
+        server.calls, server.may_answer = queue.Queue(), threading.Event()
+        server.terms = {"target": {"type": "http", "url": f"http://127.0.0.1:{server.server_port}"}}
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    started = []
+
+    def start(*options, **environment):
+        started.append(Served(tmp_path, *options, **environment))
+        return started[-1]
+
+    yield start
+    for served in started:
+        served.process.kill()
+        served.process.communicate()
+
+
+def test_a_delayed_action_and_a_schedule_reach_a_real_receiver_signed(serve, hook):
+    hook.may_answer.set()
+    server = serve()
+    secret = server.call("PUT", "/actions/chat/send", hook.terms)["data"]["signingSecret"]
+    server.call("POST", "/service/chat/send", {"text": "tonight", "delay": 100})
+    server.call("PUT", "/schedules/s", {"action": "chat/send", "every": "1s", "payload": 7})
+    calls = [hook.calls.get(timeout=30) for _ in range(3)]
+    payloads = [Webhook(secret).verify(body, headers) for headers, body in calls]
+    assert payloads == [{"text": "tonight"}, 7, 7]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_finishes_the_delivery_in_flight(serve, hook, stop):
+    server = serve()
+    server.call("PUT", "/actions/chat/send", hook.terms)
+    job_id = server.call("POST", "/service/chat/send")["data"]["jobId"]
+    hook.calls.get(timeout=30)
+    server.process.send_signal(stop)
+    assert any("Finishing" in line for line in server.process.stdout)
+    hook.may_answer.set()
+    assert server.process.wait(30) == 0
+    assert serve().call("GET", f"/jobs/{job_id}")["data"]["status"] == "succeeded"
+    assert hook.calls.empty()
+
+
+def test_a_killed_server_delivers_the_same_attempt_again(serve, hook):
+    server = serve()
+    server.call("PUT", "/actions/chat/send", hook.terms)
+    server.call("POST", "/service/chat/send")
+    first, _ = hook.calls.get(timeout=30)
+    server.process.kill()
+    server.process.wait()
+    serve()
+    second, _ = hook.calls.get(timeout=30)
+    assert (second["webhook-id"], second["duetime-attempt"]) == (first["webhook-id"], "1")
+
+
+def test_a_second_server_on_the_folder_exits_and_says_why(serve):
+    first, second = serve(), serve()
+    assert second.process.wait(30) != 0
+    assert "is running on" in " ".join(second.process.stderr.read().split())
+    assert first.call("GET", "/health")["success"]
+
+
+@pytest.mark.parametrize("name", ["DUETIME_API_KEY", "SCHEDULED_UPDATES_MAX_BATCH"])
+def test_a_bad_setting_stops_the_start_by_name(serve, name):
+    process = serve(**{name: "short"}).process
+    assert process.wait(30) != 0
+    error = process.stderr.read()
+    assert name in error
+    assert "Traceback" not in error
+
+
+def test_requests_without_a_key_or_over_the_limit_are_refused(serve):
+    server = serve()
+    assert urllib3.request("GET", f"{server.url}/jobs").status == 401
+    refusal = server.call("POST", "/service/system/echo", "x" * MAX_REQUEST_BYTES)
+    assert "5 MB" in refusal["error"]["message"]
+
+
+def test_a_lambda_handler_runs_unchanged(serve, tmp_path):
+    (tmp_path / "myapp.py").write_text(
+        "import json\n"
+        "def send(event, context):\n"
+        "    print('GOT', json.dumps([event, context.function_name]), flush=True)\n"
+    )
+    server = serve("--handler", "chat/send=myapp:send")
+    job_id = server.call("POST", "/service/chat/send", {"text": "hi"})["data"]["jobId"]
+    line = next(line for line in server.process.stdout if line.startswith("GOT"))
+    event, name = json.loads(line.removeprefix("GOT"))
+    assert (event["jobId"], event["payload"], name) == (job_id, {"text": "hi"}, "chat-send")
