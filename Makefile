@@ -1,32 +1,57 @@
 PYTHON ?= python3
+STAGE ?= $(or $(DUETIME_STAGE),prod)
 BIN := $(CURDIR)/.venv/bin
+CDK := npx --yes aws-cdk@2.1149.0
+INSTALL := $(BIN)/uv pip install -q --compile-bytecode -p .venv -c constraints.txt
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint pins
+.PHONY: run demo test lint bench soak synth deploy destroy pins
 
 run: .venv/.runtime
-	duetime serve
+	@$(BIN)/duetime serve
+
+demo: .venv/.runtime
+	@$(BIN)/duetime demo
 
 test: .venv/.dev
-	pytest -q -n auto
+	$(BIN)/pytest -q -n auto
 
 lint: .venv/.dev
-	ruff check
-	ruff format --check
-	mypy
-	lint-imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
 
-# Pins every dependency anew. Add UPGRADE=--upgrade to move to the latest versions.
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.race
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.interfaces
+
+soak: .venv/.runtime
+	$(BIN)/python -m benchmarks.soak
+
+synth: .venv/.infra
+	$(CDK) synth --quiet -c DUETIME_STAGE=$(STAGE)
+
+# Bootstrapping makes the bucket and roles that CDK deploys through. To repeat it is harmless.
+deploy: synth
+	$(CDK) bootstrap --app cdk.out
+	$(CDK) deploy --app cdk.out
+
+destroy: synth
+	$(CDK) destroy --app cdk.out
+
+# Pins what is new in pyproject.toml. With UPGRADE=--upgrade, moves every pin to the latest.
 pins: .venv/.runtime
-	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev -o constraints.txt $(UPGRADE)
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev --group bench -o constraints.txt $(UPGRADE)
 
 .venv/.runtime: pyproject.toml constraints.txt
-	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q -c constraints.txt uv
-	$(BIN)/uv pip install -q -p .venv -c constraints.txt -e .
-	touch $@
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt uv
+	$(INSTALL) -e .
+	@touch $@
 
-.venv/.dev: .venv/.runtime
-	$(BIN)/uv pip install -q -p .venv -c constraints.txt --group dev
-	touch $@
+.venv/.dev .venv/.infra .venv/.bench: .venv/.%: .venv/.runtime
+	$(INSTALL) --group $*
+	@touch $@

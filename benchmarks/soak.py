@@ -1,0 +1,131 @@
+"""Kills the real server at random moments, and then checks that every promise was kept.
+
+`python -m benchmarks.soak [--kills N] [--jobs N] [--schedules N] [--seed N]`
+"""
+
+import argparse
+import random
+import sys
+import time
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Any
+
+import urllib3
+
+from benchmarks.receiver import Arrival, arrivals, receiving
+from benchmarks.subject import ACTION, Duetime, job
+from duetime.core.times import parse_time
+
+MOST_REPEATS = 256
+STEP_SECONDS, RUNS, PRICE = 10, 10, 7
+
+
+def set_up(duetime: Duetime, schedules: int, receiver: str) -> None:
+    plan = {"maxWorks": schedules, "cadences": [], "usagePriceCents": PRICE}
+    duetime.call("PUT", "/plans/soak", plan)
+    duetime.call("PUT", "/tenants/soak", {"plan": "soak"})
+    duetime.tenant = "soak"
+    duetime.call("PUT", f"/actions/{ACTION}", {"target": {"type": "http", "url": receiver}})
+    terms = {"action": ACTION, "every": f"{STEP_SECONDS}s", "maxRuns": RUNS, "missed": "all"}
+    terms |= {"overlap": "queue", "billingMode": "usage"}
+    duetime.send((("PUT", f"/schedules/s{n}", terms) for n in range(schedules)), 32)
+
+
+def submit(duetime: Duetime, batches: list[tuple[str, int]], accepted: set[str]) -> None:
+    """Sends batches until the server dies. One with no reply goes again, under the same key."""
+    while batches:
+        key, size = batches[-1]
+        jobs = [job(0) | {"time": None, "delay": n % 4 * 100} for n in range(size)]
+        try:
+            reply = duetime.call("POST", "/jobs/batch", {"jobs": jobs}, {"Idempotency-Key": key})
+        except urllib3.exceptions.HTTPError:
+            return
+        accepted.update(item["jobId"] for item in reply["items"])
+        batches.pop()
+
+
+def soak(folder: Path, receiver: str, options: argparse.Namespace) -> dict[str, int]:
+    chance, hook = random.Random(options.seed), f"{receiver}/hook"
+    accepted: set[str] = set()
+    batches: list[tuple[str, int]] = []
+    lives: list[list[Arrival]] = []
+    for life in range(options.kills):
+        duetime = Duetime(folder, hook, tenant="soak" if life else None)
+        if not life:
+            set_up(duetime, options.schedules, hook)
+        # Held back by a random time, so that kills land in creation, delivery and idleness alike.
+        time.sleep(chance.uniform(0, 0.6))
+        batches += [(f"{life}.{n}", options.jobs // options.kills // 4) for n in range(4)]
+        (sender := Thread(target=submit, args=(duetime, batches, accepted))).start()
+        time.sleep(chance.uniform(0, 0.5))
+        duetime.process.kill()
+        duetime.close()
+        sender.join()
+        lives.append(arrivals(receiver))
+    duetime = Duetime(folder, hook, tenant="soak")
+    try:
+        submit(duetime, batches, accepted)
+        open_work = ("/schedules?status=active", "/jobs?status=pending", "/jobs?status=running")
+        while any(duetime.call("GET", f"{path}&limit=1")["items"] for path in open_work):
+            time.sleep(1)
+        lives.append(arrivals(receiver))
+        return audit(duetime, accepted, lives, options)
+    finally:
+        duetime.close()
+
+
+def audit(
+    duetime: Duetime, accepted: set[str], lives: list[list[Arrival]], options: argparse.Namespace
+) -> dict[str, int]:
+    jobs = {each["jobId"]: each for each in duetime.items("/jobs")}
+    runs = {id: each for id, each in jobs.items() if each["scheduleId"]}
+    bills = Counter(entry["jobId"] for entry in duetime.items("/usage"))
+    seen: set[str] = set()
+    repeats = []
+    for life in lives:
+        ids = {each.job_id for each in life}
+        repeats.append(len(life) - len(ids - seen))
+        seen |= ids
+    return {
+        "jobs accepted": len(accepted),
+        "scheduled runs": len(runs),
+        "repeated deliveries": sum(repeats),
+        "most repeats after one kill": max(repeats),
+        "FAULT lost": len((accepted | set(runs)) - seen),
+        "FAULT not succeeded": sum(each["status"] != "succeeded" for each in jobs.values()),
+        "FAULT stored twice": len(jobs) - len(runs) - len(accepted),
+        "FAULT early": sum(
+            each.at * 1000 < jobs[each.job_id]["runAtMs"] for life in lives for each in life
+        ),
+        "FAULT occurrences missing or doubled": abs(len(runs) - options.schedules * RUNS)
+        + _off_beat(list(runs.values())),
+        "FAULT not billed exactly once": sum(bills[id] != (id in runs) for id in jobs),
+        "FAULT wrong total": abs(duetime.call("GET", "/usage")["totalCents"] - PRICE * len(runs)),
+        "FAULT too many repeats": sum(number > MOST_REPEATS for number in repeats),
+    }
+
+
+def _off_beat(runs: list[dict[str, Any]]) -> int:
+    times = sorted((run["scheduleId"], parse_time(run["scheduledFor"])) for run in runs)
+    steps = (b[1] - a[1] for a, b in pairwise(times) if a[0] == b[0])
+    return sum(step.total_seconds() != STEP_SECONDS for step in steps)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"kills": 100, "jobs": 100_000, "schedules": 1000, "seed": 1}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    with receiving() as receiver, TemporaryDirectory() as folder:
+        findings = soak(Path(folder), receiver, options)
+    for name, number in findings.items():
+        print(f"{name.removeprefix('FAULT '):<32}{number:>9,}")
+    sys.exit(any(number for name, number in findings.items() if name.startswith("FAULT")))
+
+
+if __name__ == "__main__":
+    main()
