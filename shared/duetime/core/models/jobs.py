@@ -102,8 +102,12 @@ class JobView(Reply):
     attempts: list[AttemptView]
 
 
+# A row's number is a common id, and refusing the report would make finished work run again.
+_NumberAsText = BeforeValidator(lambda id: str(id) if type(id) is int else id)
+
+
 class CompleteRequest(Request):
-    history_id: Label | None = None
+    history_id: Annotated[Label, _NumberAsText] | None = None
     result: Any = None
 
 

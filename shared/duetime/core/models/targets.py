@@ -66,7 +66,8 @@ class HttpTarget(Request):
     def secrets(self) -> list[str]:
         """The parts that viewers may not see, where they are long enough to be credentials."""
         url = urlsplit(self.url)
-        parts = {url.password or "", url.path, *re.split(r"[&=]", url.query)}
+        parts = {url.username or "", url.password or "", url.path, *re.split(r"[&=]", url.query)}
+        parts |= {unquote(part) for part in parts}
         if url.username:
             parts.add(b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode())
         for name, value in self.headers.items():
@@ -86,7 +87,7 @@ _ARN_SHAPES = {
     "lambda": ("lambda", r"function:[\w-]{1,64}(:[\w$-]{1,128})?", "function:NAME"),
     "sqs": ("sqs", r"[\w-]{1,80}(\.fifo)?", "NAME"),
     "stepfunctions": ("states", r"stateMachine:[\w.-]{1,80}(:[\w.-]{1,80})?", "stateMachine:NAME"),
-    "eventbridge": ("events", r"event-bus/[\w./-]{1,256}", "event-bus/NAME"),
+    "eventbridge": ("events", r"event-bus/[\w.-]{1,256}", "event-bus/NAME"),
 }
 
 
@@ -133,6 +134,6 @@ _ENVELOPE_BYTES = 2048
 
 
 def payload_limit(target: Target) -> int:
-    """Step Functions and EventBridge take 256 KB in all, and the envelope needs room in that."""
-    tight = target.type in ("stepfunctions", "eventbridge")
+    """Step Functions takes 256 KB in all, and the envelope needs room in that."""
+    tight = target.type == "stepfunctions"
     return MAX_PAYLOAD_BYTES - _ENVELOPE_BYTES if tight else MAX_PAYLOAD_BYTES

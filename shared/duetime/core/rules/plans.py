@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from duetime.core.calendar.cron import Cron
 from duetime.core.calendar.steps import CADENCES
 from duetime.core.errors import Invalid
-from duetime.core.limits import DAY
+from duetime.core.limits import DAY, MINUTE
 from duetime.core.models.schedules import ScheduleTerms
 from duetime.core.records.accounts import Plan, Tenant
 from duetime.core.records.jobs import Charge
@@ -62,30 +62,59 @@ def charge(plan: Plan, terms: ScheduleTerms) -> Charge:
 
 
 def spend_first_run(plan: Plan, tenant: Tenant, at: int) -> Tenant | None:
-    """Without this allowance, moving `startAt` or making a schedule anew would run it at will."""
-    until = _spend(plan, tenant.first_runs_until, at)
-    return None if until is None else replace(tenant, first_runs_until=until)
+    """Without this allowance, moving `startAt` or making a schedule anew would run it at will.
+
+    Two periods' worth can be saved up: people try a schedule out, and then set its real time.
+    """
+    turn, until = _spend(plan, tenant.first_runs_until, at, saved_periods=2)
+    return replace(tenant, first_runs_until=until) if turn <= at else None
 
 
 def spend_manual_run(plan: Plan, tenant: Tenant, schedule: Schedule, now: int) -> Tenant:
     """One per schedule and fastest cadence. The tenant's share outlives a deleted schedule."""
-    period = CADENCES[plan.fastest or "monthly"]
-    own_turn = (schedule.last_manual_at or -period) + period
-    until = _spend(plan, tenant.manual_runs_until, now)
-    if until is None or now < own_turn:
-        when = f"until {to_iso(own_turn)}" if now < own_turn else "for the next period"
+    turn, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
+    if schedule.last_manual_at:
+        turn = max(turn, schedule.last_manual_at + _period(plan))
+    if turn > now:
         raise over_limit(
             f"the {plan.id} plan allows one manual run or retry for each schedule and "
-            f"{plan.fastest} period; wait {when}, {_PAY_PER_USE}"
+            f"{plan.fastest} period; wait until {to_iso(turn)}, {_PAY_PER_USE}"
         )
     return replace(tenant, manual_runs_until=until)
 
 
-def _spend(plan: Plan, used_until: int, now: int) -> int | None:
-    """A bucket of `maxWorks` runs that refills once per fastest cadence."""
+def spend_on_leaving_usage(plan: Plan, tenant: Tenant, schedule: Schedule, now: int) -> Tenant:
+    """A job that usage billing let in would now start for nothing, so it counts as a manual run."""
+    unpriced = sum(run.state not in ("running", "retry") for run in schedule.runs.values())
+    turn, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
+    if unpriced > 1 or (unpriced and turn > now):
+        raise over_limit(
+            f"usage billing allowed jobs that are still waiting ({unpriced:,}); "
+            "let them run or cancel them, and then change billingMode"
+        )
+    return replace(tenant, manual_runs_until=until) if unpriced else tenant
+
+
+def with_plan(tenant: Tenant, code: str | None) -> Tenant:
+    """A new plan brings its allowances whole, so that an upgrade can be used at once."""
+    if code == tenant.plan:
+        return tenant
+    return replace(tenant, plan=code, first_runs_until=0, manual_runs_until=0)
+
+
+def _period(plan: Plan) -> int:
+    return CADENCES[plan.fastest or "monthly"]
+
+
+def _spend(plan: Plan, used_until: int, now: int, saved_periods: int) -> tuple[int, int]:
+    """Takes one run from a bucket that gains `maxWorks` of them per fastest cadence.
+
+    Gives the earliest time at which it has one, and up to when it is used after that.
+    """
     # A little under the cadence, for a February or a day that daylight saving cut short.
-    period = CADENCES[plan.fastest or "monthly"] * 9 // 10
-    # What was used under a slower plan doesn't count for longer than this one's period.
-    used_until = now if used_until > now + period else max(used_until, now)
+    period = _period(plan) * 9 // 10
+    depth = period * saved_periods
+    # Used far beyond its depth: the plan has been made faster since. Clocks differ by less.
+    used_until = now if used_until > now + depth + MINUTE else max(used_until, now)
     until = used_until + period // max(plan.max_works, 1)
-    return until if until <= now + period else None
+    return until - depth, until

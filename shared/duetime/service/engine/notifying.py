@@ -31,6 +31,8 @@ def notify(change: Change, kind: NotificationKind, about: Job | Schedule, messag
             if earlier.count < MAX_COUNT:
                 change.put(replace(earlier, count=earlier.count + 1))
             return
+        if id == _overflow_id(change, kind):
+            message += " (this also counts the rest of the hour's, whatever they are about)"
     notification = Notification(
         tenant=tenant,
         id=id,
@@ -65,9 +67,13 @@ def _folded_id(change: Change, kind: NotificationKind, tenant: str, subject: str
         return own
     tally = change.get(Tally, tenant, window)
     if (subjects := tally.count if tally else 0) >= MAX_SUBJECTS:
-        return derived_id(window)
+        return _overflow_id(change, kind)
     change.put(Tally(tenant=tenant, id=window, count=subjects + 1, expires_at=change.now + DAY))
     return own
+
+
+def _overflow_id(change: Change, kind: NotificationKind) -> str:
+    return derived_id(kind, change.now // HOUR)
 
 
 def _deliver(change: Change, notification: Notification) -> None:

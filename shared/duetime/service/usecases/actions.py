@@ -9,7 +9,7 @@ from duetime.core.models.actions import ActionRequest, ActionTerms, ActionView, 
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.targets import AwsTarget, HttpTarget
 from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action, users_of
-from duetime.core.records.base import DEFAULT_TENANT, Record
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Record
 from duetime.core.times import to_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
@@ -129,7 +129,7 @@ def _refuse_if_used(caller: Caller, name: str, borrowed: bool) -> None:
 
 def _view(caller: Caller, action: Action) -> ActionView:
     terms = action.terms
-    if terms.shared and action.tenant != caller.tenant:
+    if action.tenant not in (caller.tenant, GLOBAL):
         return ActionView(name=action.id, shared=True)
     # A shared action's secret would let a manager of `default` forge every tenant's runs.
     privy = caller.can("operator" if terms.shared else "manager")

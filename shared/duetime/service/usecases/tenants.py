@@ -17,6 +17,7 @@ from duetime.core.models.accounts import (
 from duetime.core.models.base import Page, PageQuery
 from duetime.core.records.accounts import SHIPPED, Plan, Providers, Tenant
 from duetime.core.records.base import GLOBAL, R
+from duetime.core.rules import plans
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import own_action
@@ -40,8 +41,12 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
         # A new tenant can have no actions yet, so its notifyAction is taken on trust.
         if before and body.notify_action and body.notify_action != before.notify_action:
             own_action(change, tenant_id, body.notify_action, "notifyAction")
-        given = {name: getattr(body, name) for name in body.model_fields_set}
-        return change.put(replace(before or Tenant(tenant=GLOBAL, id=tenant_id), **given))
+        tenant = before or Tenant(tenant=GLOBAL, id=tenant_id)
+        if "plan" in body.model_fields_set:
+            tenant = plans.with_plan(tenant, body.plan)
+        if "notify_action" in body.model_fields_set:
+            tenant = replace(tenant, notify_action=body.notify_action)
+        return change.put(tenant)
 
     return _tenant_view(caller.runtime.change(rule))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -17,6 +18,8 @@ from duetime.service.ports import Listing
 
 MAX_CSV_ROWS = 50_000
 _MAX_CSV_BYTES = 5 * 1024 * 1024
+# Where the list separator is a semicolon, a spreadsheet starts new cells inside this file's.
+_FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])""")  # noqa: RUF001
 
 
 @needs("viewer")
@@ -53,7 +56,7 @@ def _total(caller: Caller, start: int, end: int) -> int:
 
 def _view(entry: LedgerEntry) -> UsageEntry:
     return UsageEntry(
-        job_id=entry.id,
+        job_id=entry.id.partition(".")[0],
         schedule_id=entry.schedule_id,
         work_id=work_of(entry.schedule_id),
         history_id=entry.history_id,
@@ -80,5 +83,4 @@ def _whole_csv(entries: Iterable[UsageEntry]) -> str:
 
 def _inert(cell: object) -> object:
     """A leading quote keeps a spreadsheet from reading text as a formula."""
-    formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))  # noqa: RUF001
-    return f"'{cell}" if formula else cell
+    return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell

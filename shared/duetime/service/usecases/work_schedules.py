@@ -42,7 +42,7 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
         live = before if before and not before.ended else None
         if body.enable or (body.enable is None and not live):
             scheduling.check_count(change, work.tenant, live)
-        elif not live and not body.cadence:
+        elif not live and body.model_dump(exclude_none=True) == {"enable": False}:
             return _view(change, work)
         terms, payload = _terms(change, work, live, body), run_payload(change, work)
         new = scheduling.revised(change, work.tenant, work.schedule_id, terms, payload, body.enable)
