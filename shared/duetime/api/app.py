@@ -23,7 +23,7 @@ class Api:
         self.runtime = runtime
         self.operator_key = operator_key
         self.resolver = APIGatewayHttpResolver()
-        self._one_at_a_time = threading.Lock()
+        self._one_at_a_time = threading.RLock()
         for route in routes:
             self.resolver.route(route.path, route.method)(self._endpoint(route))
         self.resolver.not_found(self._no_route)
