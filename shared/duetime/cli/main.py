@@ -1,24 +1,112 @@
-"""The entry point."""
+"""The entry point: the table of commands, loaded one at a time so that start-up stays quick."""
 
-from pathlib import Path
+import pkgutil
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-app = typer.Typer(no_args_is_help=True)
+from duetime.cli import session
+from duetime.cli.terminal import report
+from duetime.core.errors import DuetimeError
+
+COMMANDS = {
+    "serve": ("serve:serve", "Run the API, the console and the dispatcher."),
+    "init": ("commands.places:init", "Create a store in a folder."),
+    "demo": ("demo:demo", "Look around a console full of sample data."),
+    "run": ("commands.run:run", "Run an action now, after a delay, or at a time."),
+    "job": ("commands.jobs:app", "List, inspect, cancel and retry jobs."),
+    "action": ("commands.actions:app", "Name the endpoints that jobs call."),
+    "schedule": ("commands.schedules:app", "Run actions again and again."),
+    "preview": ("commands.schedules:preview", "Show when a cron or an interval would fire."),
+    "apply": ("commands.files:apply", "Make actions and schedules match a YAML file."),
+    "export": ("commands.files:export", "Write actions and schedules as YAML."),
+    "work": ("commands.works:app", "Regenerate a tenant's content on a cadence."),
+    "tenant": ("commands.accounts:tenants", "Manage tenants."),
+    "plan": ("commands.accounts:plans", "Set what tenants may schedule, and the price."),
+    "provider": ("commands.accounts:providers", "Set the providers that works may choose."),
+    "key": ("commands.keys:app", "Make and revoke API keys."),
+    "usage": ("commands.reports:usage", "Show the runs that were billed."),
+    "notifications": ("commands.reports:notifications", "Show pauses, failures and misses."),
+    "agent": ("commands.places:agents", "Save a folder or a URL under a name."),
+}
+# The others take all the shared options. After `run`, most could be payload fields.
+_FEWER_OPTIONS = {"run": ["json"], "serve": ["path", "agent"], "init": ["path"], "demo": []}
+
+
+def _command(source: Any, name: str) -> Any:
+    """What Typer makes of a function, or of a group of them."""
+    holder = typer.Typer(rich_markup_mode=None)
+    if isinstance(source, typer.Typer):
+        holder.add_typer(source, name=name, help=COMMANDS[name][1], no_args_is_help=True)
+    else:
+        free_flags = {"ignore_unknown_options": name == "run"}
+        holder.command(name, context_settings=free_flags)(source)
+    return typer.main.get_group(holder).commands[name]
+
+
+def _finish(command: Any, shared: list[Any]) -> None:
+    """Gives a command, and those under it, the shared options and a heading for its examples."""
+    command.params += shared
+    # The mark \b keeps a paragraph's lines as they are.
+    command.help = command.help.replace("\n\n$ ", "\n\n\b\nExamples:\n$ ")
+    for each in getattr(command, "commands", {}).values():
+        _finish(each, shared)
+
+
+class Root(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._shared = _command(session.shared_options, "shared").params
+        _finish(self, self._shared)
+        self.commands = dict.fromkeys(COMMANDS)  # type: ignore[assignment]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        command = _command(pkgutil.resolve_name(f"duetime.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
+        taken = _FEWER_OPTIONS.get(cmd_name)
+        _finish(command, [p for p in self._shared if taken is None or p.name in taken])
+        return command
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DuetimeError as error:
+            report(error, as_json=session.of(ctx).json)
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(
+    cls=Root, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"duetime {version('duetime')}")
+        raise typer.Exit
 
 
 @app.callback()
-def root() -> None:
-    """Duetime calls your endpoint at the right time."""
+def duetime(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Duetime calls your endpoint at the right time, once or on a schedule.
 
-
-@app.command()
-def serve(path: Path = Path(), host: str = "127.0.0.1", port: int = 5314) -> None:
-    """Run the API and the dispatcher."""
-    from duetime.cli.serve import serve
-
-    serve(path, host, port, {})
+    $ duetime serve
+    $ duetime run system echo --text hello --delay 5s --wait
+    """
 
 
 def main() -> None:
-    app()
+    app(prog_name="duetime")

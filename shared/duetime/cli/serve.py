@@ -1,34 +1,88 @@
-"""Running a server in the foreground."""
+"""`duetime serve`: a server in the foreground."""
 
 import asyncio
 import logging
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
 
+import typer
 import uvloop
 
+from duetime.cli import session
+from duetime.cli.options import option, pairs
+from duetime.cli.terminal import escaped
+from duetime.console import sign_in_link
+from duetime.core.errors import Invalid, shown
+from duetime.core.models.base import is_name
 from duetime.core.settings import Settings
 from duetime.local.folder import Folder
-from duetime.local.server import serving
+from duetime.local.server import Server, serving
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def serve(path: Path, host: str, port: int, handlers: Mapping[str, str]) -> None:
+def serve(
+    ctx: typer.Context,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 5314,
+    handler: Annotated[
+        list[str] | None,
+        option("ACTION=FUNCTION", "Run an action as a Python function. Repeatable."),
+    ] = None,
+) -> None:
+    """Run the API, the console and the dispatcher from a folder's .duetime store.
+
+    The store is made if there is none. Ctrl-C finishes the deliveries in flight.
+
+    $ duetime serve
+    $ duetime serve --port 8080 --handler chat/send=myapp:send
+    """
+    handlers = pairs("--handler", handler or (), "=")
+    for name in handlers:
+        service, _, action = name.partition("/")
+        if not (is_name(service) and is_name(action)):
+            raise Invalid(f"--handler: {shown(name)} is not an action; write chat/send=myapp:send")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     sys.path.insert(0, str(Path.cwd()))  # Where a handler's module is looked for first.
-    uvloop.run(_serve(Folder(path), host, port, handlers))
+    uvloop.run(_serve(Folder(session.of(ctx).folder), host, port, handlers))
 
 
 async def _serve(folder: Folder, host: str, port: int, handlers: Mapping[str, str]) -> None:
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    signals = (signal.SIGINT, signal.SIGTERM)
-    for number in signals:
+    for number in _SIGNALS:
         loop.add_signal_handler(number, stop.set)
     async with serving(folder, host, port, Settings.read(os.environ), handlers) as server:
-        print(f"Duetime is serving {server.url}", flush=True)
+        print(escaped(_welcome(server, folder)), flush=True)
         await stop.wait()
         print("Finishing the deliveries in flight. Press Ctrl-C again to stop now.", flush=True)
-        for number in signals:
+        for number in _SIGNALS:
             loop.add_signal_handler(number, os._exit, 1)
+
+
+def _welcome(server: Server, folder: Folder) -> str:
+    from_environment = os.environ.get("DUETIME_API_KEY", "").strip()
+    elsewhere = folder.root != Path() or "DUETIME_URL" in os.environ
+    command = shlex.join([_own_command(), *(["--path", str(folder.root)] if elsewhere else [])])
+    return f"""\
+Duetime is serving {server.url}
+
+The API key is in {"DUETIME_API_KEY" if from_environment else folder.key_file}
+
+Sign in to the console with this link, which works once:
+  {sign_in_link(server.installation.api, server.url)}
+
+Try a first job, from this folder in another terminal:
+  {command} run system echo --text hello --delay 3s --wait
+"""
+
+
+def _own_command() -> str:
+    """By its path, since a virtual environment may be on the PATH of this terminal alone."""
+    program = Path(sys.argv[0]).absolute()
+    inside = Path.cwd() in program.parent.parents
+    return str(program.relative_to(Path.cwd()) if inside else program)

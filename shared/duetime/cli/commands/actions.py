@@ -1,0 +1,135 @@
+"""`duetime action`"""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from duetime.cli import session
+from duetime.cli.layout import facts, long_time
+from duetime.cli.lists import fetch, show_list
+from duetime.cli.manifest.terms import note_resets
+from duetime.cli.options import (
+    Backoff,
+    MaxAttempts,
+    RetryDelay,
+    Text,
+    argument,
+    flag,
+    given,
+    option,
+    pairs,
+    retry_policy,
+)
+from duetime.cli.terminal import say
+from duetime.client.actions import target_at
+from duetime.core.errors import Invalid, NotFound
+from duetime.core.models.actions import ActionView
+from duetime.core.models.targets import AwsTarget, HttpTarget, PythonTarget
+
+app = typer.Typer()
+Name = Annotated[str, argument("SERVICE/ACTION", "The action's name.")]
+
+
+@app.command("set")
+def set_action(
+    ctx: typer.Context,
+    name: Name,
+    target: Annotated[
+        Text, argument("TARGET", "A URL, or the ARN of a function, queue, state machine or bus.")
+    ] = None,
+    method: Annotated[Text, option("VERB", "The HTTP method, if not POST.")] = None,
+    header: Annotated[list[str] | None, option("'NAME: VALUE'", "A header. Repeatable.")] = None,
+    timeout_seconds: Annotated[float | None, option("SECONDS", "The wait for an answer.")] = None,
+    completion: Annotated[Text, option("WORD", "response, or callback for long work.")] = None,
+    max_attempts: MaxAttempts = None,
+    retry_delay: RetryDelay = None,
+    backoff: Backoff = None,
+    shared: Annotated[bool, flag("--shared", "Offer it to every tenant's works.")] = False,
+) -> None:
+    """Register an action, or replace all of its terms.
+
+    $ duetime action set chat/send https://example.com/hooks/chat
+    $ duetime action set docs/build https://example.com/b --completion callback
+    """
+    if not target:
+        raise Invalid(
+            f"the target is missing; write `duetime action set {name} https://example.com/hook`. "
+            "(--url says where Duetime itself is.)"
+        )
+    here, before = session.of(ctx), None
+    with suppress(NotFound):
+        before = here.client.actions.get(name)
+    headers = pairs("--header", header, ":") if header else None
+    action = here.client.actions.put(
+        name,
+        target_at(target) | given(method=method, headers=headers),
+        retry=retry_policy(max_attempts, retry_delay, backoff),
+        shared=shared,
+        **given(timeout_seconds=timeout_seconds, completion=completion),
+    )
+    here.show(action, _describe)
+    note_resets(before, action)
+
+
+@app.command("list")
+def list_actions(ctx: typer.Context) -> None:
+    """List actions.
+
+    $ duetime action list
+    """
+    here = session.of(ctx)
+    show_list(
+        here,
+        fetch(here.client.actions.list()),
+        ("ACTION", "TYPE", "TARGET"),
+        lambda action: (action.name, action.target and action.target.type, _address(action)),
+        empty="No actions yet but system/echo. Try `duetime action set --help`.",
+    )
+
+
+@app.command()
+def info(ctx: typer.Context, name: Name) -> None:
+    """Show an action, with its signing secret.
+
+    $ duetime action info chat/send
+    """
+    here = session.of(ctx)
+    here.show(here.client.actions.get(name), _describe)
+
+
+@app.command()
+def delete(ctx: typer.Context, name: Name) -> None:
+    """Delete an action that no schedule or work uses.
+
+    $ duetime action delete chat/send
+    """
+    here = session.of(ctx)
+    here.show(here.client.actions.delete(name), lambda _: say(f"Deleted the action {name}"))
+
+
+def _address(action: ActionView) -> str:
+    match action.target:
+        case HttpTarget(url=address) | AwsTarget(arn=address) | PythonTarget(handler=address):
+            return address
+    return "built in" if action.target else "shared by the operator"
+
+
+def _describe(action: ActionView) -> None:
+    http, retry = action.target if isinstance(action.target, HttpTarget) else None, action.retry
+    facts(
+        f"Action {action.name}",
+        {
+            "Target": f"{http.method} {http.url}" if http else _address(action),
+            "Headers": http and ", ".join(http.headers),
+            "Completion": action.completion,
+            "Time-out": action.timeout_seconds and f"{action.timeout_seconds:g} s",
+            "Attempts": retry
+            and f"up to {retry.max_attempts}; waits start at {retry.delay_seconds:g} s "
+            f"and grow {retry.backoff:g} times",
+            "Shared": "with every tenant's works" if action.shared else None,
+            "Signing secret": http and action.signing_secret,
+            "Managed by": action.managed_by,
+            "Updated": long_time(action.updated_at),
+        },
+    )

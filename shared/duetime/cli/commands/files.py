@@ -1,0 +1,128 @@
+"""`duetime apply` and `duetime export`"""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from duetime.cli import session
+from duetime.cli.manifest import reading, writing
+from duetime.cli.manifest.plan import Planner, Step, check_outline, locate
+from duetime.cli.manifest.reading import Manifest
+from duetime.cli.manifest.stored import Stored, read_stored
+from duetime.cli.options import argument, flag, read_text
+from duetime.cli.terminal import note, plain, print_json, progress, say
+from duetime.client import Client, DuetimeError, Invalid
+from duetime.core.ids import derived_id
+from duetime.core.models.base import Reply
+
+_MARKS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red")}
+
+
+class Applied(Reply):
+    dry_run: bool
+    items: list[Step]
+
+
+def apply(
+    ctx: typer.Context,
+    file: Annotated[str, argument("FILE", "YAML with actions: and schedules:, or - for stdin.")],
+    dry_run: Annotated[bool, flag("--dry-run", "Show the changes, and make none.")] = False,
+    prune: Annotated[bool, flag("--prune", "Delete what the file made and now lacks.")] = False,
+) -> None:
+    """Make actions and schedules match a YAML file.
+
+    The whole file is checked before anything changes. ${NAME} is read from the environment.
+
+    $ duetime apply duetime.yaml --dry-run
+    $ duetime apply duetime.yaml --prune
+    """
+    here, manifest = session.of(ctx), reading.read(file, read_text(file))
+    check_outline(manifest)
+    if not (labels := _labels(manifest)) and prune:
+        raise Invalid("--prune must know which file this is; add a top-level name: to it")
+    stored = read_stored(here.client)
+    steps = Planner(manifest, stored, labels, prune).steps()
+    if not dry_run:
+        _carry_out(here.client, manifest, [step for step in steps if step.change != "none"])
+    here.show(Applied(dry_run=dry_run, items=steps), _tell)
+    if prune:
+        _note_namesakes(stored, labels, Path(file).name)
+    if not dry_run and any(step.section == "schedules" and step.change != "none" for step in steps):
+        here.warn_if_unattended()
+
+
+def export(
+    ctx: typer.Context,
+    with_paths: Annotated[bool, flag("--with-paths", "Treat no URL's path as a secret.")] = False,
+) -> None:
+    """Print actions and schedules as a file for `duetime apply`.
+
+    Header values, and URLs with a path, query or credentials, become ${NAME:keep} references.
+
+    $ duetime export > duetime.yaml
+    """
+    here = session.of(ctx)
+    sections = writing.exported(read_stored(here.client), with_paths)
+    if here.json:
+        print_json({"success": True, "data": sections})
+    else:
+        typer.echo(writing.as_yaml(sections).encode(), nl=False)
+
+
+def _labels(manifest: Manifest) -> list[str]:
+    """Its `name`, and its whole path: two projects' files are often both duetime.yaml."""
+    labels = [manifest.values["name"]] if "name" in manifest.values else []
+    if manifest.name != "-":
+        path = plain(Path(manifest.name).expanduser().resolve())
+        labels.append(path if len(path) <= 256 else f"{derived_id(path)}...{path[-200:]}")
+    return labels
+
+
+def _carry_out(client: Client, manifest: Manifest, steps: list[Step]) -> None:
+    with progress("Applying") as update:
+        for done, step in enumerate(steps):
+            update(f"Applying {step.name} ({done + 1:,} of {len(steps):,})")
+            resource = client.actions if step.section == "actions" else client.schedules
+            try:
+                if step.change == "delete":
+                    resource.delete(step.name)
+                else:
+                    resource.put(step.name, **step.body)
+            except DuetimeError as error:
+                fault = locate(manifest, step.section, step.name, error).message
+                rest = f"{done:,} of {len(steps):,} changes were made; apply again for the rest"
+                raise type(error)(f"{fault}\n{rest}", code=error.code, field=error.field) from None
+
+
+def _tell(applied: Applied) -> None:
+    for step in applied.items:
+        if step.change != "none":
+            mark, colour = _MARKS[step.change]
+            say(f"{mark} {step.section.removesuffix('s')} {step.name}", colour)
+            _tell_differences(step)
+    counts = Counter[str](step.change for step in applied.items)
+    words = {change: f"to {change}" if applied.dry_run else f"{change}d" for change in _MARKS}
+    told = [f"{counts[c]:,} {word}" for c, word in words.items() if counts[c]] or ["No changes"]
+    told += [f"{counts['none']:,} unchanged"] if counts["none"] else []
+    say(", ".join(told) + (". Nothing was changed: this is a dry run." if applied.dry_run else "."))
+
+
+def _tell_differences(step: Step) -> None:
+    for each in step.differences:
+        if step.change == "update":
+            before, after = each.before or "(default)", each.after or "(default)"
+            say(f"    {each.field}: {before} -> {after}")
+        elif each.field != "managedBy":
+            say(f"    {each.field}: {each.after}")
+
+
+def _note_namesakes(stored: Stored, labels: list[str], file_name: str) -> None:
+    """A file that has moved, as between two checkouts, would otherwise prune nothing in silence."""
+    owners = {view.managed_by for views in stored.values() for view in views.values()}
+    for owner in sorted(o for o in owners - {*labels} if o and o.endswith(f"/{file_name}")):
+        note(
+            f"What {owner} made is not pruned. If that is this file, give it a top-level name: "
+            "and apply it once from there."
+        )

@@ -1,0 +1,1 @@
+"""Schedules as code: the YAML file of `duetime apply` and `duetime export`."""

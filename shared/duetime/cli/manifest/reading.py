@@ -1,0 +1,114 @@
+"""From YAML to JSON values, with the line of each. A plain word is text unless JSON says not."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.reader import ReaderError
+
+from duetime.core.errors import Invalid, shown
+
+Trail = tuple[str, ...]
+
+_TAG = re.compile(r"tag:yaml\.org,2002:(map|seq|str|int|float|bool|null|timestamp|merge|value)")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{,4000})(\.\d+)?([eE][+-]\d{1,3})?", re.ASCII)
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# An alias can stand for itself, or multiply a small file beyond any memory.
+_DEEPEST, _MOST_VALUES = 64, 1_000_000
+_HINTS = (
+    (r":\s+[*@]", "put quotes around a value that starts with * or @"),
+    (r"^ *\t", "indent with spaces, not tabs"),
+    (r"\{.*\$\{", "put quotes around a ${...} that stands inside braces"),
+)
+
+
+@dataclass
+class Manifest:
+    name: str
+    values: Any = None
+    lines: dict[Trail, int] = field(default_factory=dict)
+
+    def fault(self, trail: Trail, message: str) -> Invalid:
+        """An error at the line of this value or, if it is missing, of the nearest around it."""
+        while trail and trail not in self.lines:
+            trail = trail[:-1]
+        return self.fault_at(self.lines.get(trail, 1), message)
+
+    def fault_at(self, line: int, message: str) -> Invalid:
+        return Invalid(f"{self.name}, line {line}: {message}")
+
+
+def read(name: str, text: str) -> Manifest:
+    manifest, yaml = Manifest(name), YAML(typ="safe", pure=True)
+    try:
+        if root := yaml.compose(text):
+            manifest.values = _Builder(manifest).value(root, ())
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line
+        written = "".join(text.split("\n")[line : line + 1])
+        hints = [hint for pattern, hint in _HINTS if re.search(pattern, written)]
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        raise manifest.fault_at(line + 1, "; ".join([problem, *hints])) from None
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position)
+        raise manifest.fault_at(line + 1, "YAML allows no control character; remove it") from None
+    except RecursionError:
+        raise manifest.fault((), "the file is nested too deeply; flatten it") from None
+    return manifest
+
+
+@dataclass
+class _Builder:
+    manifest: Manifest
+    built: int = 0
+
+    def value(self, node: Node, trail: Trail, depth: int = 0) -> Any:
+        self.built += 1
+        if depth > _DEEPEST or self.built > _MOST_VALUES:
+            raise self.manifest.fault(trail, "this is nested too deeply or repeats too much")
+        if not (tag := _TAG.fullmatch(str(node.tag))):
+            raise self.manifest.fault(trail, f"the tag {shown(node.tag)} means nothing here")
+        if isinstance(node, MappingNode):
+            return self._mapping(node, trail, depth + 1)
+        if isinstance(node, SequenceNode):
+            items = enumerate(node.value)
+            return [self.value(item, (*trail, str(i)), depth + 1) for i, item in items]
+        if tag[1] == "str" or _is_header(trail):
+            return node.value
+        return _scalar(node.value)
+
+    def _mapping(self, node: MappingNode, trail: Trail, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if str(key.tag).endswith(":merge"):
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    if not isinstance(source, MappingNode):
+                        raise self.manifest.fault_at(line, "<< takes a map, or a list of maps")
+                    merged = self.value(source, trail, depth) | merged
+            elif not isinstance(key.value, str):
+                raise self.manifest.fault_at(line, "a key must be text; put quotes around it")
+            elif key.value in own:
+                first = self.manifest.lines[*trail, key.value]
+                problem = f"{shown(key.value)} is already given on line {first}; keep one"
+                raise self.manifest.fault_at(line, problem)
+            else:
+                self.manifest.lines[*trail, key.value] = line
+                own[key.value] = self.value(value, (*trail, key.value), depth)
+        return merged | own
+
+
+def _is_header(trail: Trail) -> bool:
+    return trail[:1] == ("actions",) and trail[2:-1] == ("target", "headers")
+
+
+def _scalar(text: str) -> Any:
+    """So NO, 09:30, 2027-03-25, 0123, +4420 and 12e34 all stay as they were written."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    return json.loads(text) if _NUMBER.fullmatch(text) else text

@@ -1,0 +1,25 @@
+"""The actions and schedules that a file can speak of, as the server has them."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from duetime.client import Client, Invalid
+from duetime.core.models.actions import ActionView
+from duetime.core.models.schedules import ScheduleView
+
+Section = Literal["actions", "schedules"]
+SECTIONS: tuple[Section, ...] = ("actions", "schedules")
+View = ActionView | ScheduleView
+Stored = Mapping[Section, Mapping[str, View]]
+
+
+def read_stored(client: Client) -> Stored:
+    """Less the actions that the operator lends, and the schedules of works."""
+    actions = {action.name: action for action in client.actions.list() if action.target}
+    try:
+        schedules = {each.schedule_id: each for each in client.schedules.list() if not each.work_id}
+    except Invalid as error:
+        if error.code != "SCHEDULES_DISABLED":
+            raise
+        schedules = {}
+    return {"actions": actions, "schedules": schedules}

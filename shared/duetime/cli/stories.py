@@ -1,0 +1,98 @@
+"""Telling what became of a job: its ticket, the wait, and each attempt."""
+
+from datetime import timedelta
+
+import typer
+
+from duetime.cli.layout import compact, count, facts, long_time, relative
+from duetime.cli.session import Session
+from duetime.cli.terminal import plain, progress, say
+from duetime.core.errors import DuetimeError, Unavailable
+from duetime.core.models.jobs import AttemptView, JobView, Ticket
+from duetime.core.times import to_datetime
+
+_HOLDS = {"queued": "behind the schedule's earlier jobs", "paused": "while its schedule is paused"}
+
+
+def announce(session: Session, ticket: Ticket, wait: bool) -> None:
+    if wait:
+        await_outcome(session, ticket.job_id)
+        return
+    session.show(ticket, lambda _: say(_ticket(session, ticket)))
+    if ticket.status == "pending":
+        session.warn_if_unattended()
+
+
+def _ticket(session: Session, ticket: Ticket) -> str:
+    if ticket.status == "skipped":
+        return f"{ticket.job_id} was skipped: {session.client.jobs.get(ticket.job_id).error}"
+    when = f"at {long_time(to_datetime(ticket.run_at_ms))}" if ticket.scheduled else "now"
+    return f"{ticket.job_id} " + (f"runs {when}" if ticket.status == "pending" else ticket.status)
+
+
+def await_outcome(session: Session, job_id: str) -> None:
+    with progress(f"Waiting for {job_id}") as update:
+        for job in session.client.jobs.watch(job_id):
+            if not job.finished_at and session.unattended():
+                raise Unavailable(
+                    f"{job_id} is stored, but no server is running on this folder; "
+                    "start `duetime serve`",
+                    code="NO_SERVER",
+                )
+            update(_news(job))
+    session.show(job, tell)
+    if job.status != "succeeded":
+        verb = "failed" if job.status == "failed" else f"was {job.status}"
+        raise DuetimeError(f"{job_id} {verb}: {plain(job.error)}", code="JOB_NOT_SUCCEEDED")
+
+
+def _news(job: JobView) -> str:
+    if job.status == "running":
+        return f"{job.job_id} is running"
+    if job.attempts:
+        last = job.attempts[-1]
+        return f"{job.job_id} tries again {relative(job.run_at)}: {last.error or last.outcome}"
+    return f"{job.job_id} runs {relative(job.run_at)}"
+
+
+def tell(job: JobView) -> None:
+    retrying = job.status == "pending" and job.attempts
+    facts(
+        f"Job {job.job_id}",
+        {
+            "Action": job.action,
+            "Status": job.status,
+            "Held": job.hold and _HOLDS[job.hold],
+            "Reason": job.error if job.error != job.status else None,
+            "Skipped": job.skipped_count and count(job.skipped_count, "occurrence"),
+            "Schedule": job.schedule_id and f"{job.schedule_id} ({job.origin})",
+            "Due": long_time(job.scheduled_for),
+            "Next attempt": long_time(job.run_at) if retrying else None,
+            "Payload": compact(job.payload),
+            "Result": compact(job.result),
+            "History id": job.history_id,
+        },
+    )
+    for attempt in job.attempts:
+        typer.echo()
+        _tell_attempt(attempt)
+
+
+def _tell_attempt(attempt: AttemptView) -> None:
+    late = _span(attempt.started_at - attempt.due_at)
+    facts(
+        f"Attempt {attempt.attempt}",
+        {
+            "Started": f"{long_time(attempt.started_at)}, {late} late",
+            "Outcome": attempt.outcome,
+            "Took": attempt.finished_at and _span(attempt.finished_at - attempt.started_at),
+            "HTTP": attempt.http_status,
+            "Error": attempt.error,
+            "Response": attempt.response and attempt.response.strip(),
+        },
+    )
+
+
+def _span(duration: timedelta) -> str:
+    seconds = duration.total_seconds()
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
