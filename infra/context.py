@@ -1,10 +1,11 @@
 """A deployment's settings, read from the CDK context and checked before anything is built."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from duetime.core.errors import Invalid, shown
 from duetime.core.models.base import AnyCase, parse
@@ -64,10 +65,14 @@ Email = Annotated[str, _shaped(r"[^@\s,;<>]+@[^@\s,;<>]+\.[\w-]+", "one email ad
 TableName = Annotated[str, _shaped(r"[\w.-]{3,255}", "the name of a DynamoDB table")]
 
 
+class _Saved(BaseModel):
+    stages: dict[str, dict[str, Any]]
+
+
 class Deployment(Settings):
     """The settings of any installation, and those that only AWS has."""
 
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     stage: Stage = Field(default=DEFAULT_STAGE, alias="DUETIME_STAGE")
     shards: int = Field(default=8, ge=1, le=64, alias="DUETIME_SHARDS")
@@ -87,7 +92,10 @@ class Deployment(Settings):
         if lasting := [name for name in _LASTING if name in given]:
             raise Invalid(f"{lasting[0]}: set this in cdk.json, under context.stages.STAGE")
         stage = str(given.get("DUETIME_STAGE", "")).strip().lower() or DEFAULT_STAGE
-        settings = {**context.get("stages", {}).get(stage, {}), **given, "DUETIME_STAGE": stage}
+        stages = parse(_Saved, {"stages": context.get("stages", {})}).stages
+        saved = {name.lower(): terms for name, terms in stages.items()}.get(stage, {})
+        settings = {**saved, **given, "DUETIME_STAGE": stage}
+        _refuse_unknown(settings)
         return parse(cls, {k: v for k, v in settings.items() if v is not None and str(v).strip()})
 
     @property
@@ -108,3 +116,11 @@ class Deployment(Settings):
 def _meant_as_setting(name: str) -> bool:
     """CDK's own keys share the context. `-c stage=dev` must be refused, not deployed to prod."""
     return name.lower().startswith(("duetime", "scheduled")) or name.lower() == "stage"
+
+
+def _refuse_unknown(names: Iterable[str]) -> None:
+    known = [str(field.validation_alias) for field in Deployment.model_fields.values()]
+    for name in names:
+        if name not in known:
+            (nearest,) = get_close_matches(name.upper(), known, 1, cutoff=0)
+            raise Invalid(f"{shown(name)} is not a setting; did you mean {nearest}?")

@@ -10,10 +10,10 @@ from infra.function import Function
 
 WORKER_SECONDS = 900
 _TARGET_ACTIONS = {
-    "lambda": "lambda:InvokeFunction",
-    "sqs": "sqs:SendMessage",
-    "stepfunctions": "states:StartExecution",
-    "eventbridge": "events:PutEvents",
+    "lambda": ["lambda:InvokeFunction"],
+    "sqs": ["sqs:SendMessage"],
+    "stepfunctions": ["states:StartExecution"],
+    "eventbridge": ["events:DescribeEventBus", "events:PutEvents"],
 }
 
 
@@ -59,4 +59,10 @@ class Delivery(Construct):
 
 
 def _let_call(worker: Function, target: AwsTarget) -> None:
-    worker.allow([_TARGET_ACTIONS[target.type]], [target.arn])
+    actions, parts = _TARGET_ACTIONS[target.type], target.arn.split(":")
+    if target.type == "stepfunctions" and parts[7:]:
+        # IAM knows only the state machine, and its version or alias as a condition.
+        qualifier = {"ForAnyValue:StringEquals": {"states:StateMachineQualifier": parts[7]}}
+        worker.allow(actions, [":".join(parts[:7])], qualifier)
+    else:
+        worker.allow(actions, [target.arn])

@@ -1,5 +1,7 @@
 """One Lambda function, with a role and a log group of its own."""
 
+from typing import Any
+
 from aws_cdk import Duration, RemovalPolicy
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
@@ -46,10 +48,12 @@ class Function(Construct):
         for name, value in environment.items():
             self.function.add_environment(name, value)
 
-    def allow(self, actions: list[str], resources: list[str], **conditions: dict[str, str]) -> None:
+    def allow(
+        self, actions: list[str], resources: list[str], conditions: dict[str, Any] | None = None
+    ) -> None:
         """CDK's own grants give more than the code uses, such as Scan and PurgeQueue."""
         self.role.add_to_policy(
-            iam.PolicyStatement(actions=actions, resources=resources, conditions=conditions or None)
+            iam.PolicyStatement(actions=actions, resources=resources, conditions=conditions)
         )
 
 

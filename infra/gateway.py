@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from aws_cdk import Aws, Stack
 from aws_cdk import aws_apigatewayv2 as apigateway
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_secretsmanager as secretsmanager
@@ -55,6 +56,13 @@ class Gateway(Construct):
             ),
         )
 
+    @property
+    def key_command(self) -> str:
+        return (
+            f"aws secretsmanager get-secret-value --region {Aws.REGION} "
+            f"--secret-id {self.key.secret_arn} --query SecretString --output text"
+        )
+
     def serve(self, function: Function, routes: Iterable[Route]) -> None:
         """Whole subtrees, so that a wrong method or path gets Duetime's error from its owner."""
         roots = sorted({route.path.split("/")[1] for route in routes})
@@ -70,7 +78,9 @@ class Gateway(Construct):
         function.function.add_permission(
             "Gateway",
             principal=iam.ServicePrincipal("apigateway.amazonaws.com"),
-            source_arn=self.api.arn_for_execute_api().removesuffix("/*/*"),
+            source_arn=Stack.of(self).format_arn(
+                service="execute-api", resource=self.api.api_id, resource_name="*"
+            ),
         )
         integration = apigateway.CfnIntegration(
             self,

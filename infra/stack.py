@@ -7,10 +7,13 @@ from aws_cdk import aws_lambda as lambda_
 from constructs import Construct
 
 from duetime.api.routes import ACTION_ROUTES, SCHEDULE_ROUTES
+from infra.alarms import Alarms
 from infra.context import Deployment
+from infra.dashboard import Dashboard
 from infra.delivery import WORKER_SECONDS, Delivery
 from infra.function import Function
 from infra.gateway import Gateway
+from infra.metrics import Metrics
 from infra.store import Store
 from infra.timers import Timers
 
@@ -25,7 +28,7 @@ class DuetimeStack(Stack):
         action_api = function("action_api", description="Serves actions, jobs and callbacks")
         schedule_api = function("schedule_api", description="Serves schedules and works")
         admin_api = function("admin_api", description="Serves accounts, usage and the console")
-        dispatch = function("dispatch", description="Queues what is nearly due", seconds=60)
+        dispatch = function("dispatch", description="Queues what is nearly due", seconds=120)
         worker = function("worker", description="Delivers jobs", seconds=WORKER_SECONDS)
         functions = [action_api, schedule_api, admin_api, dispatch, worker]
 
@@ -46,4 +49,21 @@ class DuetimeStack(Stack):
             store.let_query(each)
         for each in (action_api, admin_api):
             each.tell(DUETIME_TARGET_ARNS=",".join(target.arn for target in deployment.targets))
-        CfnOutput(self, "ApiUrl", value=gateway.api.api_endpoint)
+
+        metrics = Metrics(deployment, functions, gateway, delivery)
+        alarms = Alarms(self, deployment, metrics)
+        dashboard = Dashboard(self, deployment, metrics, alarms.all)
+        self._print(
+            ApiUrl=gateway.api.api_endpoint,
+            ConsoleUrl=f"{url}/console",
+            OperatorKeyCommand=gateway.key_command,
+            OperatorKeyArn=gateway.key.secret_arn,
+            DashboardUrl=dashboard.url,
+            AlarmTopicArn=alarms.topic.topic_arn,
+            TableName=store.table.table_name,
+            WorkerRoleArn=worker.role.role_arn,
+        )
+
+    def _print(self, **outputs: str) -> None:
+        for name, value in outputs.items():
+            CfnOutput(self, name, value=value)

@@ -8,7 +8,7 @@ from infra.context import Deployment
 from infra.function import Function
 
 _INDEXES = {"due": ("lane", "dueAt")} | {f"list{n}": (f"list{n}", f"sort{n}") for n in range(3)}
-_ITEM_ACTIONS = ("GetItem", "BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
+_ITEM_ACTIONS = ("BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
 
 
 class Store(Construct):

@@ -55,5 +55,5 @@ class Timers(Construct):
         function.allow(
             ["iam:PassRole"],
             [self._role.role_arn],
-            StringEquals={"iam:PassedToService": _SCHEDULER},
+            {"StringEquals": {"iam:PassedToService": _SCHEDULER}},
         )

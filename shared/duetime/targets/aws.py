@@ -8,10 +8,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, cast
 
-from duetime.core.limits import MAX_RESPONSE_BYTES
+from duetime.core.limits import MAX_RESPONSE_BYTES, MINUTE
 from duetime.core.models.targets import HIDDEN, AwsTarget
 from duetime.core.payloads import clip
 from duetime.core.rules.attempts import Outcome
@@ -112,6 +112,7 @@ def _start(client: Any, arn: str, delivery: Delivery) -> Outcome:
 
 
 def _publish(client: Any, arn: str, delivery: Delivery) -> Outcome:
+    _require_bus(client, arn, delivery.job.attempts[-1].started_at // MINUTE)
     event = {
         "EventBusName": arn,
         "Source": "duetime",
@@ -122,6 +123,17 @@ def _publish(client: Any, arn: str, delivery: Delivery) -> Outcome:
     if code := entry.get("ErrorCode"):
         return _refused(delivery, code, entry.get("ErrorMessage", ""), 200)
     return Outcome(response=f"event {entry['EventId']}")
+
+
+@lru_cache
+def _require_bus(client: Any, arn: str, minute: int) -> None:
+    """PutEvents reports success for a bus that doesn't exist, so this asks, once in a minute."""
+    try:
+        client.describe_event_bus(Name=arn)
+    except client.exceptions.ResourceNotFoundException:
+        raise
+    except client.exceptions.ClientError:
+        return  # Another account's bus may take events from those who may not see it.
 
 
 _CALLS: dict[str, tuple[str, Callable[[Any, str, Delivery], Outcome]]] = {
