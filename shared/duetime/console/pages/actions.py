@@ -1,0 +1,92 @@
+"""Actions: the list, one action with a test to send, and the form that registers one."""
+
+from contextlib import suppress
+
+from duetime.console import forms
+from duetime.console.forms import Reader
+from duetime.console.pages.schedules import to_job
+from duetime.console.visit import Page, Redirect, Visit
+from duetime.core.errors import Conflict, NotFound, shown
+from duetime.core.models.actions import ActionRequest, ActionTerms, ActionView
+from duetime.core.models.base import ActionName, PageQuery, Request, parse
+from duetime.core.models.jobs import JobRequest
+from duetime.core.models.targets import HttpTarget, PythonTarget
+from duetime.service.usecases import actions, submissions
+
+_TERMS: dict[str, Reader] = {
+    **dict.fromkeys(("target.type", "completion", "managedBy"), str),
+    **forms.RETRY,
+    "timeoutSeconds": forms.number,
+    "shared": lambda text: text == "True",
+}
+_HTTP: dict[str, Reader] = {"target.url": str, "target.method": str, "target.headers": forms.pairs}
+
+
+class _Naming(Request):
+    name: ActionName
+
+
+def index(visit: Visit) -> Page:
+    return Page("actions.html", found=actions.list_actions(visit.caller, visit.listed(PageQuery)))
+
+
+def show(visit: Visit, service: str, action: str) -> Page:
+    found = actions.get_action(visit.caller, service, action)
+    return Page("action.html", action=found, values={"payload": '{"test": true}'})
+
+
+def form(visit: Visit, service: str = "", action: str = "") -> Page:
+    visit.caller.require("manager", "changing an action")
+    if not service:
+        return Page("action_form.html", name=None)
+    found = actions.get_action(visit.caller, service, action)
+    if found.shared:
+        visit.caller.require("operator", "changing a shared action")
+    if isinstance(found.target, PythonTarget):
+        raise Conflict(f"{found.name} is bound by `duetime serve --handler`; change it there")
+    return Page("action_form.html", name=found.name, values=_values(found))
+
+
+def save(visit: Visit, service: str = "", action: str = "") -> Redirect:
+    if not service:
+        service, action = _free_name(visit)
+    http = visit.form.required("target.type") == "http"
+    fields = visit.form.read(_TERMS | (_HTTP if http else {"target.arn": str}))
+    saved = actions.put_action(visit.caller, service, action, parse(ActionRequest, fields))
+    return Redirect(f"/actions/{saved.name}", "saved")
+
+
+def send_test(visit: Visit, service: str, action: str) -> Redirect:
+    """One attempt, so that a failure shows at once and isn't retried for hours."""
+    fields = {"action": f"{service}/{action}", "retry": {"maxAttempts": 1}}
+    body = parse(JobRequest, fields | visit.form.read({"payload": forms.json}))
+    return to_job(submissions.create_job(visit.caller, body))
+
+
+def delete(visit: Visit, service: str, action: str) -> Redirect:
+    actions.delete_action(visit.caller, service, action)
+    return Redirect("/actions", "deleted")
+
+
+def _free_name(visit: Visit) -> tuple[str, str]:
+    name = parse(_Naming, visit.form.read({"name": str})).name
+    service, _, action = name.partition("/")
+    with suppress(NotFound):
+        # One with no target is the operator's, and a tenant may have its own of that name.
+        if actions.get_action(visit.caller, service, action).target:
+            taken = f"name: {shown(name)} is taken; choose another, or edit that one"
+            raise Conflict(taken, field="name")
+    return service, action
+
+
+def _values(action: ActionView) -> dict[str, str]:
+    values = forms.typed(action) | forms.typed(action.retry, "retry.")
+    values |= forms.typed(action.target, "target.")
+    # Left blank, the time-out goes on following the kind of completion.
+    if action.target and action.completion:
+        default = ActionTerms(target=action.target, completion=action.completion).timeout
+        if action.timeout_seconds == default:
+            del values["timeoutSeconds"]
+    if isinstance(action.target, HttpTarget):
+        values["target.headers"] = forms.as_pairs(action.target.headers)
+    return values

@@ -1,0 +1,101 @@
+"""Every page and form, by its path below /console."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from duetime.console.pages import (
+    accounts,
+    actions,
+    jobs,
+    overview,
+    schedule_form,
+    schedules,
+    signing,
+    usage,
+    works,
+)
+from duetime.console.visit import Answer
+from duetime.core.errors import NotFound
+
+View = Callable[..., Answer]
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    view: View
+    # The page that shows a refusal, with what was typed.
+    refused: View | None = None
+
+
+# Forms for new things live under /new, since `new` is also a valid id.
+ROUTES = (
+    Route("GET", "", overview.show),
+    Route("GET", "/login", signing.arrive, signing.form),
+    Route("POST", "/login", signing.sign_in, signing.form),
+    Route("POST", "/logout", signing.sign_out),
+    Route("GET", "/schedules", schedules.index),
+    Route("GET", "/new/schedule", schedule_form.form),
+    Route("POST", "/new/schedule", schedule_form.save, schedule_form.form),
+    Route("POST", "/preview", schedule_form.preview),
+    Route("GET", "/schedules/<schedule_id>", schedules.show),
+    Route("GET", "/schedules/<schedule_id>/edit", schedule_form.form),
+    Route("POST", "/schedules/<schedule_id>/edit", schedule_form.save, schedule_form.form),
+    Route("POST", "/schedules/<schedule_id>/preview", schedule_form.preview),
+    Route("POST", "/schedules/<schedule_id>/pause", schedules.pause, schedules.show),
+    Route("POST", "/schedules/<schedule_id>/resume", schedules.resume, schedules.show),
+    Route("POST", "/schedules/<schedule_id>/run", schedules.run, schedules.show),
+    Route("POST", "/schedules/<schedule_id>/delete", schedules.delete, schedules.show),
+    Route("GET", "/schedules/<schedule_id>/backfill", schedules.backfill_form),
+    Route("POST", "/schedules/<schedule_id>/backfill", schedules.backfill, schedules.backfill_form),
+    Route("GET", "/jobs", jobs.index),
+    Route("GET", "/find", jobs.find, jobs.index),
+    Route("GET", "/new/job", jobs.form),
+    Route("POST", "/new/job", jobs.create, jobs.form),
+    Route("GET", "/jobs/<job_id>", jobs.show),
+    Route("POST", "/jobs/<job_id>/cancel", jobs.cancel, jobs.show),
+    Route("POST", "/jobs/<job_id>/retry", jobs.retry, jobs.show),
+    Route("POST", "/jobs/<job_id>/abort", jobs.abort, jobs.show),
+    Route("GET", "/actions", actions.index),
+    Route("GET", "/new/action", actions.form),
+    Route("POST", "/new/action", actions.save, actions.form),
+    Route("GET", "/actions/<service>/<action>", actions.show),
+    Route("GET", "/actions/<service>/<action>/edit", actions.form),
+    Route("POST", "/actions/<service>/<action>/edit", actions.save, actions.form),
+    Route("POST", "/actions/<service>/<action>/test", actions.send_test, actions.show),
+    Route("POST", "/actions/<service>/<action>/delete", actions.delete, actions.show),
+    Route("GET", "/works", works.index),
+    Route("GET", "/new/work", works.form),
+    Route("POST", "/new/work", works.save, works.form),
+    Route("GET", "/works/<work_id>", works.show),
+    Route("GET", "/works/<work_id>/edit", works.form),
+    Route("POST", "/works/<work_id>/edit", works.save, works.form),
+    Route("POST", "/works/<work_id>/schedule", works.schedule, works.show),
+    Route("POST", "/works/<work_id>/pause", works.pause, works.show),
+    Route("POST", "/works/<work_id>/resume", works.resume, works.show),
+    Route("POST", "/works/<work_id>/run", works.run, works.show),
+    Route("POST", "/works/<work_id>/cancel", works.cancel, works.show),
+    Route("POST", "/works/<work_id>/delete", works.delete, works.show),
+    Route("GET", "/usage", usage.show),
+    Route("GET", "/usage.csv", usage.download),
+    Route("GET", "/notifications", accounts.notifications),
+    Route("GET", "/keys", accounts.list_keys),
+    Route("POST", "/keys", accounts.create_key, accounts.list_keys),
+    Route("POST", "/keys/revoke", accounts.revoke_key, accounts.list_keys),
+    Route("GET", "/tenants", accounts.list_tenants),
+    Route("POST", "/tenants", accounts.create_tenant, accounts.list_tenants),
+    Route("POST", "/tenants/switch", accounts.switch_tenant, accounts.list_tenants),
+)
+
+_PATTERNS = [
+    (re.compile(re.sub(r"<\w+>", r"(?P\g<0>[^/]+)", re.escape(route.path))), route)
+    for route in ROUTES
+]
+
+
+def find(method: str, path: str) -> tuple[Route, dict[str, str]]:
+    for pattern, route in _PATTERNS:
+        if route.method == method and (found := pattern.fullmatch(path)):
+            return route, found.groupdict()
+    raise NotFound("there is no such page; check the address")

@@ -1,0 +1,82 @@
+"""Values in the words of a page. The script restates times in the viewer's zone."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, tzinfo
+
+from duetime.core.errors import DuetimeError
+from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
+from duetime.core.models.jobs import JobView
+from duetime.core.records.schedules import work_of
+from duetime.core.times import to_datetime, to_iso, to_ms
+
+_UNITS = (("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND))
+
+
+def ms(moment: datetime | int) -> int:
+    return moment if isinstance(moment, int) else to_ms(moment)
+
+
+def stamp(moment: datetime | int, pattern: str, zone: tzinfo = UTC) -> str:
+    return to_datetime(ms(moment)).astimezone(zone).strftime(pattern)
+
+
+def duration(length: float) -> str:
+    """Milliseconds in their two largest units: `2 h 5 min`."""
+    if length < SECOND:
+        return f"{length:.0f} ms"
+    if length < 10 * SECOND:
+        return f"{round(length / SECOND, 1):g} s"
+    parts, rest = list[str](), int(length)
+    for unit, size in _UNITS:
+        if rest >= size or parts:
+            count, rest = divmod(rest, size)
+            parts.append(f"{count:,} {unit}" if count else "")
+    return " ".join(parts[:2]).strip()
+
+
+def relative(moment: datetime | int, now: int) -> str:
+    ahead = ms(moment) - now
+    if abs(ahead) < SECOND:
+        return "now"
+    length = duration(abs(ahead) // SECOND * SECOND)
+    return f"in {length}" if ahead > 0 else f"{length} ago"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    """An identifier that opens a message keeps its case."""
+    first = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
+
+
+def explanation(error: DuetimeError) -> str:
+    """Beside its field, a message needn't begin with the field's name."""
+    return sentence(error.message.removeprefix(f"{error.field}: "))
+
+
+def state(job: JobView) -> str:
+    """A job's status, with the kinds of waiting told apart."""
+    if job.status != "pending":
+        return job.status
+    if job.hold:
+        return "held" if job.hold == "paused" else "queued"
+    return "retrying" if job.attempts else "pending"
+
+
+def home(schedule_id: str) -> str:
+    """The page of a schedule, which for a work's is the work's."""
+    work = work_of(schedule_id)
+    return f"/works/{work}" if work else f"/schedules/{schedule_id}"
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    **{
+        each.__name__: each
+        for each in (ms, stamp, duration, relative, counted, sentence, explanation, state, home)
+    },
+    "iso": lambda moment: to_iso(ms(moment)),
+    "money": lambda cents: f"${cents // 100:,}.{cents % 100:02}",
+}
