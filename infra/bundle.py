@@ -1,5 +1,6 @@
 """The code that Lambda runs: Duetime and its pinned dependencies, built without Docker."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -47,7 +48,10 @@ def compile_bytecode(folder: Path, python: str) -> None:
     run = [*_UV, "run", "--no-project", f"--python=cpython{python}", "python", "-I"]
     # The zip resets file times, which would make ordinary bytecode look stale.
     compile_all = ["-m", "compileall", "-q", "-j0", "--invalidation-mode=unchecked-hash"]
-    if subprocess.run([*run, *compile_all, "-d", "/var/task", "."], cwd=folder).returncode:
+    # pyenv hides each version but the one that is chosen.
+    environment = os.environ | {"PYENV_VERSION": python}
+    command = [*run, *compile_all, "-d", "/var/task", "."]
+    if subprocess.run(command, cwd=folder, env=environment).returncode:
         print(
             f"The bundle lacks bytecode, so cold starts will be slower. Install Python {python}.",
             file=sys.stderr,
