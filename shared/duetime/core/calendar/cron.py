@@ -9,6 +9,7 @@ from itertools import pairwise, product, takewhile
 from cronsim import CronSim, CronSimError
 
 from duetime.core.calendar.cron_syntax import normalize
+from duetime.core.calendar.cron_words import describe
 from duetime.core.errors import shown
 from duetime.core.limits import DAY, FIRST_YEAR, MAX_CRON_LENGTH, SECOND
 
@@ -27,16 +28,16 @@ class Cron:
 
     def walls(self, start: datetime, direction: int) -> Iterator[datetime]:
         """The matching wall times from `start` on, forwards or backwards."""
-        if self.years is None:
-            yield from self._matches(start, direction)
+        for wall in self._matches(start, direction):
+            if self.years is None or wall.year in self.years:
+                yield wall
+                continue
+            # Straight to the next chosen year, since those between may hold millions of matches.
+            if ahead := [year for year in self.years if (year - wall.year) * direction > 0]:
+                new_year = datetime(min(ahead), 1, 1)
+                years_end = datetime(max(ahead), 12, 31, 23, 59, 59)
+                yield from self.walls(new_year if direction > 0 else years_end, direction)
             return
-        for year in sorted(self.years)[::direction]:
-            if (year - start.year) * direction >= 0:
-                within = min(max(start, datetime(year, 1, 1)), datetime(year, 12, 31, 23, 59, 59))
-                for wall in self._matches(within, direction):
-                    if wall.year != year:
-                        break
-                    yield wall
 
     def _matches(self, start: datetime, direction: int) -> CronSim:
         behind = start.replace(microsecond=0) - timedelta(seconds=direction)
@@ -58,15 +59,7 @@ class Cron:
 
     @cached_property
     def description(self) -> str:
-        fields = self.fields[1:] if self.fields[0] == "0" else self.fields
-        text = CronSim(" ".join(fields), _LONG_AGO).explain()
-        if not self.years:
-            return text
-        first, last = min(self.years), max(self.years)
-        if len(self.years) <= 3:
-            return f"{text} in {', '.join(map(str, sorted(self.years)))}"
-        chosen = "" if len(self.years) > last - first else " in some years"
-        return f"{text}{chosen} from {first} to {last}"
+        return describe(self._matches(_LONG_AGO, 1), self.years)
 
 
 @lru_cache(maxsize=4096)
@@ -78,8 +71,9 @@ def parse_cron(text: str) -> Cron:
     try:
         next(cron.walls(_LONG_AGO, 1))
     except (CronSimError, StopIteration):
+        fields_at_fault = "month, day-of-week and year" if years else "month and day-of-week"
         raise ValueError(
-            f"{shown(text)} never fires, as no date matches its day-of-month, month and "
-            "day-of-week; for the last day of a month write L"
+            f"{shown(text)} never fires, as no date matches its day-of-month, {fields_at_fault}; "
+            "for the last day of a month write L"
         ) from None
     return cron

@@ -30,8 +30,11 @@ FIELDS = (
 )
 _WEEKDAY = Field("day-of-week", 1, 7, "?, MON-FRI, 6L or 2#1 (in cron(…), Sunday is 1)")
 _YEAR = Field("year", 1970, LAST_YEAR, "*, 2027 or 2027-2030")
-_DAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
-_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 _SHORTHANDS = {
     "@YEARLY": "0 0 1 1 *",
     "@ANNUALLY": "0 0 1 1 *",
@@ -73,8 +76,8 @@ def _from_debian(text: str) -> list[str]:
             "(minute hour day-of-month month day-of-week), or six with seconds first"
         )
     *clock, months, weekdays = ["0", *parts][-6:]
-    weekdays = re.sub(r"\b([1-6])-0\b", r"\1-7", _numbered(weekdays, _DAYS, 0))
-    return [*clock, _numbered(months, _MONTHS, 1), weekdays]
+    weekdays = re.sub(r"\b([1-6])-0\b", r"\1-7", _numbered(weekdays, DAYS, 0))
+    return [*clock, _numbered(months, MONTHS, 1), weekdays]
 
 
 def _from_eventbridge(parts: list[str]) -> tuple[list[str], frozenset[int] | None]:
@@ -87,14 +90,19 @@ def _from_eventbridge(parts: list[str]) -> tuple[list[str], frozenset[int] | Non
     days, weekdays = ("*" if part == "?" else part for part in (days, weekdays))
     if "*" not in (days, weekdays):
         raise ValueError("cron(…) takes a day-of-month or a day-of-week; write ? for the other")
-    weekdays = ",".join(map(_from_sunday_one, _numbered(weekdays, _DAYS, 1).split(",")))
-    fields = ["0", minutes, hours, days, _numbered(months, _MONTHS, 1), weekdays]
+    weekdays = ",".join(map(_from_sunday_one, _numbered(weekdays, DAYS, 1).split(",")))
+    fields = ["0", minutes, hours, days, _numbered(months, MONTHS, 1), weekdays]
     return list(map(_unwrapped, FIELDS, fields)), None if years == "*" else _years(years)
 
 
 def _numbered(part: str, names: tuple[str, ...], first: int) -> str:
-    pattern = rf"\b({'|'.join(names)})(?=L?\b)"
-    return re.sub(pattern, lambda name: str(names.index(name[0]) + first), part)
+    """Names in full or by their first three letters."""
+    numbers = {
+        spelling.upper(): str(number)
+        for number, name in enumerate(names, first)
+        for spelling in (name, name[:3])
+    }
+    return re.sub(rf"\b({'|'.join(numbers)})(?=L?\b)", lambda name: numbers[name[0]], part)
 
 
 def _from_sunday_one(term: str) -> str:
@@ -142,5 +150,5 @@ def _check(field: Field, part: str) -> None:
         if found[3] and not 1 <= int(found[3]) <= size:
             raise ValueError(
                 f"the {field.name} field {shown(term)} has a step outside 1 to {size}; "
-                "for a longer interval use `every`, such as 90m"
+                "for another interval use `every`, such as 90m"
             )

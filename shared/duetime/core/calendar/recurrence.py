@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from heapq import merge
 from itertools import count, islice
 
 from duetime.core.calendar.cron import Cron
@@ -39,26 +41,26 @@ class Recurrence:
         return min(found, MAX_COUNT), found <= MAX_COUNT
 
     def _walk(self, first: int, last: int, direction: int) -> Iterator[int]:
-        for instant in self._candidates(first, direction):
+        for instant in self._candidates(first, last, direction):
             if (instant - last) * direction > 0:
                 return
-            # Candidates start a little behind, and several wall times in a gap share its end.
+            # Candidates start a little behind, and a gap's end may be a match in its own right.
             if (instant - first) * direction >= 0:
                 yield instant
                 first = instant + direction
 
-    def _candidates(self, near: int, direction: int) -> Iterator[int]:
+    def _candidates(self, near: int, last: int, direction: int) -> Iterator[int]:
         pattern, clock = self.pattern, self.clock
         if isinstance(pattern, Step) and pattern.ms:
             return count(near - (near - self.anchor) % pattern.ms, pattern.ms * direction)
         # One millisecond back: a gap that ends at `near` has its wall times before it.
-        start = clock.search_from(near - (direction > 0), direction)
+        near -= direction > 0
         if isinstance(pattern, Cron):
-            return clock.instants(pattern.walls(start, direction), direction)
-        anchor = clock.wall(self.anchor)
-        instants = clock.instants(pattern.walls(anchor, start, direction), direction)
-        if clock.twice_in_fold:
+            return clock.instants(pattern.walls, near, last, direction)
+        origin = clock.wall(self.anchor)
+        instants = clock.instants(partial(pattern.walls, origin), near, last, direction)
+        if clock.twice_in_fold and self.anchor == self.start:
             return instants
-        # The anchor is an occurrence even when it lies in the second pass of a fold.
-        twin = next(clock.instants([anchor], 1))
-        return (self.anchor if instant == twin else instant for instant in instants)
+        # In a fold the anchor has a twin, which is not a step away from it.
+        steps = (instant for instant in instants if clock.wall(instant) != origin)
+        return merge(steps, [self.anchor], reverse=direction < 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import count
+from itertools import count, dropwhile
 from typing import Literal
 
 from duetime.core.errors import shown
@@ -35,31 +35,48 @@ class Step:
         return self.ms + (self.days + 30 * self.months) * DAY
 
     def walls(self, anchor: datetime, start: datetime, direction: int) -> Iterator[datetime]:
-        """Calendar steps from just behind `start`. Each is counted from the anchor itself."""
+        """Calendar steps from `start` on. Each is counted from the anchor itself."""
         if self.days:
-            for n in count((start - anchor).days // self.days, direction):
-                yield anchor + timedelta(days=n * self.days)
-        first = anchor.year * 12 + anchor.month - 1
-        for n in count((start.year * 12 + start.month - 1 - first) // self.months, direction):
-            year, month = divmod(first + n * self.months, 12)
-            yield anchor.replace(year, month + 1, min(anchor.day, monthrange(year, month + 1)[1]))
-
-    def describe(self) -> str:
-        if self.months:
-            number, unit = self.months, "month"
+            near = (start - anchor).days // self.days
         else:
-            units = ("week", "day") if self.days else ("hour", "minute", "second", "millisecond")
-            unit = next(unit for unit in units if self.length % UNIT_MS[unit] == 0)
-            number = self.length // UNIT_MS[unit]
-        return f"Every {unit}" if number == 1 else f"Every {number:,} {unit}s"
+            near = ((start.year - anchor.year) * 12 + start.month - anchor.month) // self.months
+        walls = (self._wall(anchor, steps) for steps in count(near, direction))
+        return dropwhile(lambda wall: (wall - start) * direction < timedelta(), walls)
+
+    def _wall(self, anchor: datetime, steps: int) -> datetime:
+        year, month = divmod(anchor.year * 12 + anchor.month - 1 + steps * self.months, 12)
+        day = min(anchor.day, monthrange(year, month + 1)[1])
+        return anchor.replace(year, month + 1, day) + timedelta(days=steps * self.days)
+
+    def describe(self, anchor: datetime) -> str:
+        if self.ms:
+            unit = next(unit for unit in _CLOCK_UNITS if self.ms % UNIT_MS[unit] == 0)
+            return _every(self.ms // UNIT_MS[unit], unit)
+        if self.days % 7:
+            days = _every(self.days, "day")
+        elif self.days:
+            days = f"{_every(self.days // 7, 'week')} on {anchor:%A}"
+        elif self.months % 12:
+            days = f"{_every(self.months, 'month')} on day {anchor.day}"
+        else:
+            days = f"{_every(self.months // 12, 'year')} on {anchor:%B} {anchor.day}"
+        may_not_exist = anchor.day > 28 and (self.months % 12 or anchor.month == 2)
+        if self.months and may_not_exist:
+            days += " (or the month's last day)"
+        return f"{days} at {anchor:%H:%M:%S}".removesuffix(":00")
 
 
+def _every(number: int, unit: str) -> str:
+    return f"Every {unit}" if number == 1 else f"Every {number:,} {unit}s"
+
+
+_CLOCK_UNITS = ("hour", "minute", "second", "millisecond")
 _CALENDAR_UNITS = {"day": (1, 0), "week": (7, 0), "month": (0, 1), "year": (0, 12)}
 
 
 @lru_cache(maxsize=1024)
 def parse_every(text: str) -> Step:
-    rate = re.fullmatch(r"rate ?\((.*)\)", text, re.IGNORECASE)
+    rate = re.fullmatch(r"rate ?\((.{,100})\)", text, re.IGNORECASE)
     amounts = parse_amounts(rate[1].strip() if rate else text)
     if not amounts:
         fault = "has no unit" if text.isdigit() else "is not an interval"

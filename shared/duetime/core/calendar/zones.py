@@ -1,18 +1,22 @@
 """Time zones, and the way from wall times to instants across daylight-saving changes."""
 
 from bisect import bisect_left
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from duetime.core.errors import shown
 from duetime.core.limits import SECOND
 from duetime.core.times import EPOCH, MILLISECOND, to_datetime
+
+# A pattern's wall times from a start on, forwards (1) or backwards (-1).
+Walls = Callable[[datetime, int], Iterator[datetime]]
 
 _WALL_EPOCH = EPOCH.replace(tzinfo=None)
 
@@ -40,6 +44,13 @@ def load_zone(name: str) -> ZoneInfo:
         return ZoneInfo.from_file(rules, key=name)
 
 
+class _Shift(NamedTuple):
+    """The clocks change at `at`. They repeat so many milliseconds in a fold, and none in a gap."""
+
+    at: int
+    repeats: int
+
+
 @dataclass(frozen=True, slots=True)
 class WallClock:
     """A zone's clock, and what to do with the times that it skips or repeats."""
@@ -51,35 +62,52 @@ class WallClock:
     def wall(self, instant: int) -> datetime:
         return to_datetime(instant).astimezone(self.zone).replace(tzinfo=None, fold=0)
 
-    def search_from(self, instant: int, direction: int) -> datetime:
-        """Where a search must start. Inside a fold, the other pass is yet to come, or has been."""
-        offsets = self._offsets(self.wall(instant))
-        return _WALL_EPOCH + instant * MILLISECOND + (min if direction > 0 else max)(offsets)
+    def instants(self, walls: Walls, start: int, stop: int, direction: int) -> Iterator[int]:
+        """The instants of some wall times, in order, from `start` until at least `stop`.
 
-    def instants(self, walls: Iterable[datetime], direction: int) -> Iterator[int]:
-        """The instants of ordered wall times, in order. A fold's other pass waits its turn."""
-        other_pass: deque[int] = deque()
-        for wall in walls:
-            if found := self._instants_of(wall)[::direction]:
-                while other_pass and (found[0] - other_pass[0]) * direction > 0:
-                    yield other_pass.popleft()
-                yield found[0]
-                other_pass.extend(found[1:])
-        yield from other_pass
+        The search begins anew at each edge of a gap or fold, so it never walks through one in vain.
+        """
+        while (stop - start) * direction >= 0:
+            if fold := self._shift_at(here := self.wall(start)):
+                start = yield from self._through_pass(fold, walls, start, direction)
+                continue
+            for wall in walls(here, direction):
+                if shift := self._shift_at(wall):
+                    break
+                yield _instant(wall, self.zone.utcoffset(wall))
+            else:
+                return
+            if shift.repeats:
+                start = shift.at - shift.repeats if direction > 0 else shift.at + shift.repeats - 1
+            else:
+                if self.run_in_gap:
+                    yield shift.at
+                start = shift.at if direction > 0 else shift.at - 1
 
-    def _instants_of(self, wall: datetime) -> list[int]:
-        before, after = self._offsets(wall)
-        first = (wall - before - _WALL_EPOCH) // MILLISECOND
-        if before == after:
-            return [first]
-        second = (wall - after - _WALL_EPOCH) // MILLISECOND
-        if first < second:
-            return [first, second] if self.twice_in_fold else [first]
-        if not self.run_in_gap:
-            return []
-        candidates = range(second - second % SECOND, first + SECOND, SECOND)
-        return [candidates[bisect_left(candidates, wall, key=self.wall)]]
+    def _through_pass(
+        self, fold: _Shift, walls: Walls, start: int, direction: int
+    ) -> Generator[int, None, int]:
+        """The rest of one of a fold's two passes. Returns the first instant beyond it."""
+        first = fold.at if start >= fold.at else fold.at - fold.repeats
+        span, here = range(first, first + fold.repeats), self.wall(start)
+        if first < fold.at or self.twice_in_fold:
+            instants = (start + (wall - here) // MILLISECOND for wall in walls(here, direction))
+            yield from takewhile(span.__contains__, instants)
+        return span.stop if direction > 0 else span.start - 1
 
-    def _offsets(self, wall: datetime) -> tuple[timedelta, timedelta]:
+    def _shift_at(self, wall: datetime) -> _Shift | None:
+        """The change of the clocks that skips or repeats this wall time, if one does."""
         before, after = self.zone.utcoffset(wall), self.zone.utcoffset(wall.replace(fold=1))
-        return before or timedelta(), after or timedelta()
+        if before == after:
+            return None
+        old, new = _instant(wall, before), _instant(wall, after)
+        seconds = range(min(old, new) // SECOND * SECOND, max(old, new) + SECOND, SECOND)
+        at = seconds[bisect_left(seconds, True, key=lambda at: self._offset(at) == after)]
+        return _Shift(at, max(new - old, 0))
+
+    def _offset(self, instant: int) -> timedelta | None:
+        return to_datetime(instant).astimezone(self.zone).utcoffset()
+
+
+def _instant(wall: datetime, offset: timedelta | None) -> int:
+    return (wall - _WALL_EPOCH - (offset or timedelta())) // MILLISECOND

@@ -3,7 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_serializer,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
 
 from duetime.core.calendar.cron import Cron, parse_cron
 from duetime.core.calendar.recurrence import Recurrence
@@ -30,6 +38,7 @@ Overlap = Literal["allow", "skip", "wait", "queue", "replace"]
 BillingMode = Literal["subscription", "usage"]
 
 _YEAR_SECONDS = 366 * 86_400
+_LONG_CADENCES: dict[str | None, str] = {"weekly": "Every 7 days", "monthly": "Every 30 days"}
 
 
 def _checked_every(value: object) -> str:
@@ -91,24 +100,20 @@ class Timing(Request):
     def describe(self, anchor: int) -> str:
         pattern = self.pattern
         if isinstance(pattern, Cron):
-            text = f"{pattern.description} ({self.timezone})"
-        elif pattern.ms:
-            text = (Step(days=30) if self.cadence == "monthly" else pattern).describe()
-            text = {"daily": "Every 24 hours", "weekly": "Every 7 days"}.get(
-                str(self.cadence), text
-            )
+            text = pattern.description
         else:
-            wall = self.recurrence(anchor).clock.wall(anchor)
-            weekday = f" on {wall:%A}" if pattern.days % 7 == 0 else ""
-            day = f" on day {wall.day}" if pattern.months else weekday
-            text = f"{pattern.describe()}{day} at {wall:%H:%M} ({self.timezone})"
+            text = pattern.describe(self.recurrence(anchor).clock.wall(anchor))
+        if isinstance(pattern, Cron) or not pattern.ms:
+            text += f" ({self.timezone})"
         bounds = (
             self.start_at and f"from {to_iso(to_ms(self.start_at))}",
             self.end_at and f"until {to_iso(to_ms(self.end_at))}",
             self.max_runs and ("once" if self.max_runs == 1 else f"{self.max_runs:,} times"),
             self.jitter_seconds and f"delayed by up to {self.jitter_seconds:,} s",
         )
-        return ", ".join([text, *(bound for bound in bounds if bound)])
+        return ", ".join(
+            [_LONG_CADENCES.get(self.cadence, text), *(bound for bound in bounds if bound)]
+        )
 
 
 class ScheduleTerms(Timing):
@@ -147,6 +152,13 @@ class ScheduleView(Reply, ScheduleRequest):
     failure_count: int
     run_count: int
     created_at: datetime
+    default_grace_seconds: int = 300
+
+    @field_serializer("retry", mode="wrap", when_used="unless-none")
+    def _as_given(self, retry: Retry, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        """The rest comes from the action. With no return type, the JSON schema stays Retry's."""
+        given = retry.model_fields_set | set(map(to_camel, retry.model_fields_set))
+        return {name: value for name, value in serialize(retry).items() if name in given}
 
 
 class ScheduleQuery(PageQuery):
