@@ -4,8 +4,6 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
-from duetime.api.app import Api
-from duetime.api.routes import ROUTES
 from duetime.core.settings import Settings
 from duetime.local.folder import Folder
 from duetime.local.server import Installation
@@ -29,10 +27,7 @@ class LocalWorld(World):
         return self.installation.store
 
     def handle(self, event):
-        api = self.installation.api
-        # A forced race makes a request in the middle of another, as a second process would.
-        rival = api._one_at_a_time.locked()
-        return (Api(api.runtime, ROUTES, api.operator_key) if rival else api)(event)
+        return self.installation.api(event)
 
     def restart(self, **settings):
         self.close()
