@@ -9,7 +9,7 @@ from duetime.local.sqlite import SqliteStore
 from duetime.service.ports import Clock, Wakeup, Written
 
 # Often enough to notice another process's write, or a jump of the clock, within 100 ms.
-_LONGEST_SLEEP = 50
+_LONGEST_SLEEP = 70
 _SILENT_AFTER = 30 * SECOND
 
 
