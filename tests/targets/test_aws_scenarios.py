@@ -21,10 +21,8 @@ pytestmark = pytest.mark.usefixtures("moto")
 @pytest.fixture
 def moto(world):
     world.restart(DUETIME_TARGET_ARNS=",".join([FUNCTION, QUEUE, MACHINE, BUS]))
-    mock = mock_aws()
-    mock.start(reset=False)  # The simulated cloud's table is in moto already.
-    yield
-    mock.stop()
+    with mock_aws():
+        yield
 
 
 @pytest.fixture
@@ -51,9 +49,7 @@ def run(world, kind, arn, **terms):
 
 
 def received(queue_url):
-    reply = (
-        boto3.Session().client("sqs").receive_message(QueueUrl=queue_url, MaxNumberOfMessages=10)
-    )
+    reply = boto3.client("sqs").receive_message(QueueUrl=queue_url, MaxNumberOfMessages=10)
     return [json.loads(message["Body"]) for message in reply.get("Messages", [])]
 
 
@@ -70,7 +66,7 @@ def test_a_function_that_raises_is_tried_again(world, function):
 
 
 def test_a_queue_gets_the_envelope(world):
-    url = boto3.Session().client("sqs").create_queue(QueueName="target")["QueueUrl"]
+    url = boto3.client("sqs").create_queue(QueueName="target")["QueueUrl"]
     job_id = run(world, "sqs", QUEUE)
     assert received(url) == [
         {
@@ -95,7 +91,7 @@ def test_a_target_that_is_gone_fails_the_job_at_once(world, kind, arn):
 
 
 def test_a_rule_on_the_bus_can_match_the_action(world):
-    sqs, events = boto3.Session().client("sqs"), boto3.Session().client("events")
+    sqs, events = boto3.client("sqs"), boto3.client("events")
     url = sqs.create_queue(QueueName="target")["QueueUrl"]
     events.create_event_bus(Name="target")
     pattern = json.dumps({"source": ["duetime"], "detail-type": ["chat/send"]})
@@ -108,7 +104,7 @@ def test_a_rule_on_the_bus_can_match_the_action(world):
 
 
 def test_a_state_machine_completes_its_job_by_callback(world):
-    states = boto3.Session().client("stepfunctions")
+    states = boto3.client("stepfunctions")
     definition = json.dumps({"StartAt": "Done", "States": {"Done": {"Type": "Succeed"}}})
     role = "arn:aws:iam::123456789012:role/machine"
     states.create_state_machine(name="target", definition=definition, roleArn=role)
