@@ -4,4 +4,4 @@ from duetime.aws.installation import Installation
 from duetime.aws.tick import Dispatcher
 
 installation = Installation()
-handler = installation.observed(Dispatcher(installation.runtime()))
+handler = installation.observed(Dispatcher(installation))

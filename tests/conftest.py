@@ -29,13 +29,8 @@ def local(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def template(pytestconfig):
-    return synthesized(pytestconfig.cache.mkdir("template"))
-
-
-@pytest.fixture(scope="session")
-def stack(template):
-    return Stack(template)
+def stack(pytestconfig):
+    return Stack(synthesized(pytestconfig.cache.mkdir("template")))
 
 
 @pytest.fixture

@@ -25,6 +25,10 @@ CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=2 * _AT_ONCE,
 )
+# A wake-up is a hint, and not worth holding a request up for.
+IMPATIENT = CONFIG.merge(
+    Config(read_timeout=2, retries={"mode": "standard", "total_max_attempts": 2})
+)
 FAILURES = (BotoCoreError, ClientError)
 
 _pool = ThreadPoolExecutor(_AT_ONCE)

@@ -37,7 +37,7 @@ class DynamoStore:
     def __init__(self, table: str, shards: int, clock: Clock) -> None:
         self._client = boto3.client("dynamodb", config=CONFIG)
         self._table = table
-        self._shards = shards
+        self.shards = shards
         self._clock = clock
         self._commit = Committer(self._client, table, shards, clock)
 
@@ -51,7 +51,7 @@ class DynamoStore:
 
     def lanes(self, prefix: str = "") -> Sequence[str]:
         pools = [pool for pool in POOLS if pool.startswith(pool_of(prefix))]
-        return [shard_of(pool, n) for pool in pools for n in range(self._shards)]
+        return [shard_of(pool, n) for pool in pools for n in range(self.shards)]
 
     def due(self, lane: str, until: int, after: Hit | None, limit: int) -> Sequence[Hit]:
         hits = self._scan(DUE, lane, after or Hit(0, ""), Hit(until, "~"), limit + bool(after))
@@ -120,13 +120,13 @@ class DynamoStore:
         if after:
             low, high = (low, min(after, high)) if descending else (max(after, low), high)
         # Keys spread evenly, so twice its share nearly always saves a shard a second request.
-        step = min(limit, 2 * limit // self._shards + 8) + 1
+        step = min(limit, 2 * limit // self.shards + 8) + 1
 
         def opened(name: str) -> Iterator[Hit]:
             hits = self._scan(LISTS[slot], name, low, high, step, descending)
             return chain([*islice(hits, 1)], hits)
 
-        shards = [shard_of(name, n) for name in names for n in range(self._shards)]
+        shards = [shard_of(name, n) for name in names for n in range(self.shards)]
         with reaching_store():
             merged = heapq.merge(*in_parallel(opened, shards), reverse=descending)
             return [*islice((hit for hit in merged if hit != after), limit)]

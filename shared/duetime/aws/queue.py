@@ -3,12 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
 import boto3
 import msgspec
 
-from duetime.aws.calls import CONFIG, FAILURES, chunks, code_of, in_parallel, tries
+from duetime.aws.calls import FAILURES, IMPATIENT, chunks, code_of, in_parallel, tries
 from duetime.core.limits import SECOND
 from duetime.service.ports import Clock, Wakeup
 
@@ -24,7 +24,7 @@ _LONGEST_DELAY_SECONDS = 900
 
 
 class Message(msgspec.Struct, frozen=True):
-    keys: list[str]
+    keys: list[Annotated[str, msgspec.Meta(pattern=r"\A\w+/[\w.-]+/[!-~]{1,300}\Z")]]
     at: int
     # How many workers in a row led to this message.
     hops: int = 0
@@ -32,7 +32,7 @@ class Message(msgspec.Struct, frozen=True):
 
 class Queue:
     def __init__(self, url: str, clock: Clock) -> None:
-        self._client = boto3.client("sqs", config=CONFIG)
+        self._client = boto3.client("sqs", config=IMPATIENT)
         self._url = url
         self._clock = clock
 

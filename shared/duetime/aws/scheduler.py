@@ -10,9 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 import boto3
-from botocore.config import Config
 
-from duetime.aws.calls import CONFIG, FAILURES, code_of, in_parallel
+from duetime.aws.calls import FAILURES, IMPATIENT, code_of, in_parallel
 from duetime.core.limits import MINUTE, SECOND
 from duetime.core.records.jobs import Job
 from duetime.core.times import to_datetime, to_iso
@@ -29,8 +28,7 @@ _AS_WANTED = (None, "ConflictException", "ResourceNotFoundException")
 
 class Scheduler:
     def __init__(self, group: str, role_arn: str, dispatch_arn: str, clock: Clock) -> None:
-        impatient = Config(read_timeout=2, retries={"mode": "standard", "total_max_attempts": 2})
-        self._client = boto3.client("scheduler", config=CONFIG.merge(impatient))
+        self._client = boto3.client("scheduler", config=IMPATIENT)
         self._group = group
         self._role_arn = role_arn
         self._dispatch_arn = dispatch_arn

@@ -7,10 +7,10 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from duetime.aws import heartbeat, telemetry
+from duetime.aws.installation import Installation
 from duetime.core.limits import SECOND
 from duetime.core.models.reports import DispatchCounts
 from duetime.service.engine.dispatch import claim, open_lanes, passes
-from duetime.service.runtime import Runtime
 
 _LANES_AT_ONCE = 32
 # Time to end the passes under way, so that no claim is left without its wake-ups.
@@ -18,8 +18,9 @@ _RESERVE = 10 * SECOND
 
 
 class Dispatcher:
-    def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
+    def __init__(self, installation: Installation) -> None:
+        self.runtime = installation.runtime()
+        self._shards = installation.store.shards
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, int]:
         runtime = self.runtime
@@ -33,7 +34,7 @@ class Dispatcher:
         with ThreadPoolExecutor(_LANES_AT_ONCE) as pool:
             lanes = [pool.submit(self._drain, lane, context) for lane in open_lanes(self.runtime)]
         counts, ages = zip(*(lane.result() for lane in lanes), strict=True)
-        heartbeat.beat(self.runtime.store, self.runtime.clock.now())
+        heartbeat.beat(self.runtime.store, self.runtime.clock.now(), self._shards)
         telemetry.count("Ticks")
         telemetry.measure("BacklogAgeSeconds", "Seconds", max(ages) / SECOND)
         return sum(counts, DispatchCounts())

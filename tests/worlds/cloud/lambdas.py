@@ -31,7 +31,11 @@ class Lambdas:
     def warm(self, name):
         """An idle instance, started if there is none."""
         if not self._idle[name]:
-            with patch.dict(os.environ, self.environment(name)), redirect_stdout(self.output):
+            with (
+                patch.dict(os.environ, self.environment(name)),
+                patch("boto3.client", self.account.client),
+                redirect_stdout(self.output),
+            ):
                 instance = SimpleNamespace(**runpy.run_module(f"functions.{name}"))
             logging.getLogger("duetime").propagate = True  # For pytest's reports.
             self._prepare(name, instance)

@@ -12,7 +12,12 @@ ROOT = Path(__file__).parents[3]
 REGION, ACCOUNT = "us-east-1", "123456789012"
 API_URL = "https://duetime.example"
 
-_SOURCES = ("infra/*.py", "constraints.txt", "shared/duetime/api/*.py", "shared/*/core/settings.py")
+_SOURCES = (
+    "constraints.txt",
+    "infra/*.py",
+    "shared/duetime/api/routes.py",
+    "shared/duetime/core/settings.py",
+)
 _PSEUDO = {"AWS::Partition": "aws", "AWS::Region": REGION, "AWS::AccountId": ACCOUNT}
 # For each type: the property that names it, and its ARN.
 _NAMING = {
@@ -107,7 +112,8 @@ class Stack:
             case {"Ref": name}:
                 return _PSEUDO.get(name) or self._attributes(name)["Ref"]
             case {"Fn::GetAtt": [name, attribute]}:
-                return self._attributes(name)[attribute]
+                own = self._resources[name].get("Properties", {})
+                return (own | self._attributes(name))[attribute]
             case {"Fn::Join": [separator, parts]}:
                 return separator.join(self._resolved(parts))
             case dict():

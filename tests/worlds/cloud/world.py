@@ -52,7 +52,6 @@ class CloudWorld(World):
             return store
 
         stand_ins = {
-            "boto3.client": self.account.client,
             "os.urandom": Random(self.weather.seed).randbytes,
             "duetime.aws.installation.Clock": lambda: self.clock,
             "duetime.aws.installation.DynamoStore": one_store,

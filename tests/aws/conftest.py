@@ -1,0 +1,24 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.world import CloudWorld
+
+
+@pytest.fixture
+def cloud_with(stack):
+    """Makes the test's one cloud, with the stack's own shards and the action chat/send."""
+    with ExitStack() as exits:
+
+        def make(weather, **options):
+            world = exits.enter_context(closing(CloudWorld(stack, weather, **options)))
+            world.action()
+            return world
+
+        yield make
+
+
+@pytest.fixture
+def calm(cloud_with):
+    return cloud_with(Weather.calm())

@@ -1,0 +1,29 @@
+"""What the tests of the AWS runtime often do."""
+
+from collections import Counter
+
+
+def submit(cloud, **fields):
+    return cloud.post("/jobs", action="chat/send", **fields)["jobId"]
+
+
+def submit_many(cloud, number, **fields):
+    jobs = [{"action": "chat/send", **fields}] * number
+    return [ticket["jobId"] for ticket in cloud.post("/jobs/batch", jobs=jobs)["items"]]
+
+
+def key_of(job_id):
+    return f"job/default/{job_id}"
+
+
+def deliveries(cloud):
+    return Counter(call.job_id for call in cloud.receiver.calls)
+
+
+def metric(cloud, name):
+    """Every value that was published under this name."""
+    return [value for line in cloud.printed if "_aws" in line for value in line.get(name, ())]
+
+
+def messages(cloud):
+    return [line["message"] for line in cloud.printed if "message" in line]

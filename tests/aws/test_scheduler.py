@@ -1,0 +1,72 @@
+"""Scheduler entries: one for each distant one-shot job, and harmless when they fail."""
+
+import json
+
+from tests.aws.steps import deliveries, key_of, messages, submit, submit_many
+
+
+def test_a_distant_job_gets_an_early_entry_that_holds_only_its_key(calm):
+    job_id = submit(calm, delay="1h", payload={"text": "<aws.scheduler.attempt-number>"})
+    entry = calm.account.scheduler.entries[job_id]
+    assert entry.schedule_expression == "at(2027-03-01T08:58:00)"
+    assert entry.description == "chat/send for the tenant default, due at 2027-03-01T09:00:00Z"
+    assert json.loads(entry.target["Input"]) == {"key": key_of(job_id)}
+    assert calm.queue.waiting == []
+
+
+def test_an_entry_delivers_its_job_without_any_tick_and_then_is_gone(calm):
+    calm.weather.lost_ticks = 1
+    submit(calm, delay="181s")
+    calm.advance("1h")
+    assert calm.receiver.times == ["2027-03-01T08:03:01Z"]
+    assert not calm.account.scheduler.entries
+
+
+def test_a_job_within_three_minutes_goes_straight_to_the_queue(calm):
+    calm.weather.lost_ticks = 1
+    submit(calm, delay="3m")
+    assert not calm.account.scheduler.entries
+    calm.advance("3m")
+    assert calm.receiver.times == ["2027-03-01T08:03:00Z"]
+
+
+def test_a_cancel_removes_the_entry(calm):
+    kept, cancelled = submit(calm, delay="1h"), submit(calm, delay="1h")
+    calm.post(f"/jobs/{cancelled}/cancel")
+    assert [*calm.account.scheduler.entries] == [kept]
+
+
+def test_a_cancel_wins_though_its_entry_cannot_be_removed(calm):
+    job_id = submit(calm, delay="1h")
+    calm.weather.outages = {"scheduler"}
+    assert calm.post(f"/jobs/{job_id}/cancel")["status"] == "cancelled"
+    calm.advance("2h")
+    assert (calm.receiver.calls, dict(calm.account.scheduler.entries)) == ([], {})
+
+
+def test_a_cancel_just_after_the_entry_has_fired_is_no_fault(calm):
+    job_id = submit(calm, delay="10m")
+    while calm.account.scheduler.entries:
+        calm.advance("1s")
+    calm.post(f"/jobs/{job_id}/cancel")
+    calm.advance("1h")
+    assert (calm.receiver.calls, messages(calm)) == ([], ["job pending", "job cancelled"])
+
+
+def test_a_job_made_in_a_scheduler_outage_is_still_on_time(calm):
+    calm.weather.outages = {"scheduler"}
+    submit(calm, delay="1h")
+    calm.advance("1h")
+    assert calm.receiver.times == ["2027-03-01T09:00:00Z"]
+    assert "1 Scheduler entries were not made (ReadTimeoutError)" in messages(calm)
+
+
+def test_a_slow_scheduler_does_not_hold_a_full_batch_past_the_api_time_out(calm, monkeypatch):
+    scheduler, start = calm.account.scheduler, calm.clock.now()
+    create = scheduler.create_schedule
+    monkeypatch.setattr(scheduler, "create_schedule", lambda r: calm.stall("2s") or create(r))
+    job_ids = submit_many(calm, 1000, delay="1h")
+    assert calm.clock.now() - start <= 10_000
+    calm.advance("1h")
+    assert deliveries(calm) == dict.fromkeys(job_ids, 1)
+    assert set(calm.receiver.times) == {"2027-03-01T09:00:00Z"}
