@@ -1,8 +1,9 @@
 """The missed-run policies: which of the occurrences found due are run."""
 
+from itertools import islice, takewhile
 from typing import NamedTuple
 
-from duetime.core.limits import DAY, MAX_CATCH_UP, MAX_UNFINISHED, SECOND
+from duetime.core.limits import DAY, FOREVER, MAX_CATCH_UP, MAX_UNFINISHED, SECOND
 from duetime.core.records.schedules import Schedule
 from duetime.core.times import to_iso
 
@@ -37,9 +38,9 @@ def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdi
     if alone and first > too_late:
         return Verdict([first], first, schedule.anchor)
 
-    due = recurrence.between(first, now, MAX_CATCH_UP if terms.missed == "all" else 1) or [first]
+    due = _due(schedule, first, now) or [first]
     latest = due[-1]
-    run = [] if terms.missed == "skip" and latest <= too_late else due[-_room(schedule) :]
+    run = [] if terms.missed == "skip" and latest <= too_late else due
     number, exact = recurrence.count(first, (run[0] if run else latest + 1) - 1)
     if not run:
         number = max(number, 1)
@@ -53,8 +54,13 @@ def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdi
     )
 
 
-def _room(schedule: Schedule) -> int:
-    room = MAX_UNFINISHED - len(schedule.runs)
-    if schedule.terms.max_runs:
-        room = min(room, schedule.terms.max_runs - schedule.run_count)
-    return max(room, 1)
+def _due(schedule: Schedule, first: int, now: int) -> list[int]:
+    terms, recurrence = schedule.terms, schedule.recurrence
+    if terms.missed != "all":
+        return recurrence.between(first, now, 1)
+    room = max(min(MAX_CATCH_UP, MAX_UNFINISHED - len(schedule.runs)), 1)
+    left = (terms.max_runs or FOREVER) - schedule.run_count
+    if left > room:
+        return recurrence.between(first, now, room)
+    # The schedule ends within this catch-up, if that many are due: later times are not its own.
+    return list(takewhile(lambda at: at <= now, islice(recurrence.after(first - 1), left)))

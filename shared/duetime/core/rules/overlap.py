@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from duetime.core.limits import MAX_QUEUE, MAX_UNFINISHED
 from duetime.core.records.schedules import Fate, Run, Schedule
 
-Move = Literal["write", "release", "give way", "cancel"] | Fate
+Move = Literal["write", "hold", "release", "give way", "cancel"] | Fate
 
 
 def refusal(schedule: Schedule, new: Run) -> str | None:
@@ -39,6 +39,11 @@ def admit(schedule: Schedule, new: dict[str, Run]) -> Schedule:
     return replace(schedule, runs=schedule.runs | losers | new)
 
 
+def occurrences_to_run(schedule: Schedule) -> int:
+    own = (run for run in schedule.runs.values() if run.origin in ("occurrence", "catch-up"))
+    return sum(run.fate != "superseded" for run in own)
+
+
 def next_moves(schedule: Schedule) -> list[tuple[str, Move]]:
     """What to do now with the schedule's jobs. Ask again afterwards, until nothing is left."""
     runs = schedule.runs
@@ -49,11 +54,20 @@ def next_moves(schedule: Schedule) -> list[tuple[str, Move]]:
     if fates := [(id, run.fate) for id, run in runs.items() if run.fate]:
         return list(fates)
     rivals = _rivals(schedule)
-    if held := [id for id, run in rivals.items() if run.held]:
-        return [(id, "release") for id in held]
-    return _turn(schedule, rivals) or [
+    unwritten: list[tuple[str, Move]] = [
         (id, "write") for id, run in runs.items() if run.state == "unwritten"
     ]
+    return _spacing(schedule, rivals) or _turn(schedule, rivals) or unwritten
+
+
+def _spacing(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move]]:
+    """A resume, or an edit of `overlap`, can leave more jobs past the line than may run at once."""
+    past = {id: run for id, run in rivals.items() if not run.waiting}
+    idle = [id for id, run in past.items() if run.state != "running"]
+    running = len(past) - len(idle)
+    room = len(idle) if schedule.terms.overlap == "allow" else max(1 - running, 0)
+    holds: list[tuple[str, Move]] = [(id, "hold") for id in idle[room:] if not past[id].held]
+    return holds or [(id, "release") for id in idle[:room] if past[id].held]
 
 
 def _turn(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move]]:
@@ -69,7 +83,8 @@ def _turn(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move]]:
     if policy == "allow" or not ahead:
         return [(line[0], "release")]
     only_retries = all(run.state == "retry" for run in ahead.values())
-    if policy in ("skip", "wait") and only_retries and not ordered:
+    newer_waits = any(rivals[id].origin != "backfill" for id in line)
+    if policy in ("skip", "wait") and only_retries and newer_waits:
         return [(id, "give way") for id in ahead]
     return []
 

@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
+from duetime.core.calendar.steps import Step
 from duetime.core.ids import stable_number
-from duetime.core.limits import SECOND
+from duetime.core.limits import FOREVER, SECOND
 from duetime.core.models.schedules import ScheduleTerms
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Run, RunState, Schedule
@@ -11,11 +12,14 @@ from duetime.core.records.schedules import Run, RunState, Schedule
 
 def aim(schedule: Schedule, after: int) -> Schedule:
     """Sets the next occurrence. A used one never comes again, even if the clock goes back."""
-    spent = schedule.terms.max_runs and schedule.run_count >= schedule.terms.max_runs
-    if schedule.paused or schedule.ended or spent:
+    if schedule.paused or schedule.ended or spent(schedule):
         return replace(schedule, next_at=None)
     occurrences = schedule.recurrence.after(max(after, schedule.last_occurrence))
     return replace(schedule, next_at=next(occurrences, None))
+
+
+def spent(schedule: Schedule) -> bool:
+    return schedule.run_count >= (schedule.terms.max_runs or FOREVER)
 
 
 def start(schedule: Schedule, now: int) -> Schedule:
@@ -28,15 +32,19 @@ def edit(schedule: Schedule, terms: ScheduleTerms, now: int) -> Schedule:
     old, edited = schedule.terms, replace(schedule, terms=terms)
     if (old.pattern, old.start_at) != (terms.pattern, terms.start_at):
         return start(replace(edited, anchor=terms.anchor(now)), now)
-    if schedule.recurrence.clock != edited.recurrence.clock or schedule.next_at is None:
-        return start(edited, now)
-    return aim(edited, schedule.next_at - 1)
+    by_elapsed_time = isinstance(terms.pattern, Step) and terms.pattern.ms
+    same_clock = by_elapsed_time or schedule.recurrence.clock == edited.recurrence.clock
+    if same_clock and schedule.next_at is not None:
+        return aim(edited, schedule.next_at - 1)
+    return start(edited, now)
 
 
 def pause(schedule: Schedule, reason: str) -> Schedule:
-    if schedule.paused or schedule.ended:
+    """Pausing again keeps the first reason, and holds the runs that were asked for since."""
+    if schedule.ended:
         return schedule
     runs = {id: replace(run, despite_pause=False) for id, run in schedule.runs.items()}
+    reason = schedule.reason or reason
     return replace(schedule, paused=True, reason=reason, next_at=None, runs=runs)
 
 
@@ -60,10 +68,9 @@ def track(schedule: Schedule, job: Job) -> Schedule:
     if job.finished:
         del runs[job.id]
     else:
-        held = job.hold == "paused"
-        runs[job.id] = Run(
-            job.run_at, before.origin, _state(job), held, before.despite_pause, before.fate
-        )
+        state = _state(job)
+        held = job.hold is not None and state != "queued"
+        runs[job.id] = replace(before, at=job.run_at, state=state, held=held)
     schedule = replace(schedule, runs=runs, failure_count=_failures(schedule, before, job))
     if job.status == "running":
         return replace(schedule, last_run_at=job.attempts[-1].started_at, last_run_status="running")
@@ -80,9 +87,9 @@ def failed_too_often(schedule: Schedule, more: int = 0) -> bool:
 def _state(job: Job) -> RunState:
     if job.status == "running":
         return "running"
-    if job.hold == "queued":
-        return "queued"
-    return "retry" if job.awaits_retry else "ready"
+    if job.awaits_retry:
+        return "retry"
+    return "queued" if job.hold == "queued" else "ready"
 
 
 def _failures(schedule: Schedule, before: Run, job: Job) -> int:

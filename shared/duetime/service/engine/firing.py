@@ -31,8 +31,8 @@ def skip_overdue(change: Change, schedule: Schedule, reason: str) -> Schedule:
     """Leaves a record of the occurrences that a pause, edit or delete has overtaken."""
     if (first := schedule.next_at) is None or first > change.now:
         return schedule
-    number, _ = schedule.recurrence.count(first, change.now)
-    _skip(change, schedule, first, f"{reason} before this had started", number)
+    dropped = missed.Dropped(first, *schedule.recurrence.count(first, change.now))
+    _skip(change, schedule, first, f"{dropped.describe()} ({reason})", dropped.number)
     return replace(schedule, last_occurrence=change.now)
 
 
@@ -43,8 +43,11 @@ def _fire(change: Change, schedule: Schedule, first: int) -> None:
         job = _skip(change, schedule, dropped.first, reason, dropped.number)
         notify(change, "occurrences_missed", job, f"Schedule {schedule.id}: {reason}")
     if verdict.run and (bar := _barred_by_plan(change, schedule, verdict.latest)):
-        _skip(change, schedule, verdict.run[0], bar, len(verdict.run))
+        job = _skip(change, schedule, verdict.run[0], bar, len(verdict.run))
         schedule = saving.current(change, schedule)
+        if not schedule.paused:  # A pause has its own notification.
+            told = f"Schedule {schedule.id} skipped a run: {bar}"
+            notify(change, "occurrences_missed", job, told)
     elif verdict.run:
         schedule = _admit(change, schedule, verdict)
     claim = schedule.claim if verdict.anchor == schedule.anchor else None
@@ -63,8 +66,8 @@ def _barred_by_plan(change: Change, schedule: Schedule, occurrence: int) -> str 
         change.put(tenant)
         return None
     return (
-        f"the {plan.id} plan's {plan.max_works} first run(s) of new, resumed or retimed "
-        f"schedules in one {plan.fastest} period had been used"
+        f"the {plan.id} plan's allowance for first runs of new, resumed or retimed schedules "
+        "was used up; later occurrences run as usual"
     )
 
 
@@ -79,12 +82,11 @@ def _admit(change: Change, schedule: Schedule, verdict: missed.Verdict) -> Sched
             told = f"Schedule {schedule.id} skipped {skips} runs in a row, up to "
             notify(change, "overlap_skipped", job, f"{told}{to_iso(verdict.latest)}: {reason}")
         return replace(schedule, skips_in_a_row=skips, established=True)
-    return replace(
-        overlap.admit(schedule, runs),
-        run_count=schedule.run_count + len(runs),
-        skips_in_a_row=0,
-        established=True,
-    )
+    admitted = overlap.admit(schedule, runs)
+    # An occurrence that loses its place in the line is skipped, so it doesn't use up `maxRuns`.
+    more = overlap.occurrences_to_run(admitted) - overlap.occurrences_to_run(schedule)
+    run_count = schedule.run_count + more
+    return replace(admitted, run_count=run_count, skips_in_a_row=0, established=True)
 
 
 def _skip(change: Change, schedule: Schedule, at: int, reason: str, number: int) -> Job:

@@ -37,6 +37,10 @@ def advance(change: Change, schedule: Schedule) -> bool:
     """Makes as many moves as the commit has room for. True if some are left for the next."""
     schedule = saving.current(change, schedule)
     while moves := overlap.next_moves(schedule):
+        stored = (id for id, _ in moves[:_MOST_WRITES] if schedule.runs[id].state != "unwritten")
+        change.snapshot.fetch(
+            key for id in stored if (key := Job.key_of(schedule.tenant, id)) not in change.written
+        )
         for job_id, move in moves:
             if len(change.written) >= _MOST_WRITES:
                 change.put(replace(schedule, unsettled_at=schedule.unsettled_at or change.now))
@@ -75,9 +79,12 @@ def _make(change: Change, schedule: Schedule, job_id: str, move: overlap.Move) -
         job = change.require(Job, schedule.tenant, job_id)
     if move == "write":
         saving.save_job(change, job)
+    elif move == "hold":
+        saving.save_job(change, replace(job, hold="queued"))
     elif move == "release":
         saving.save_job(change, replace(job, hold=None))
     elif move == "cancel":
         saving.end_job(change, job, "cancelled", f"its schedule was {schedule.ended}")
     else:
-        saving.end_job(change, job, *_ENDINGS[move])
+        status, reason = _ENDINGS[move]
+        saving.end_job(change, job, status, f"{job.error}; {reason}" if job.error else reason)

@@ -16,11 +16,13 @@ from duetime.core.models.schedules import (
     ScheduleStatus,
     ScheduleTerms,
     ScheduleView,
+    Timing,
 )
 from duetime.core.models.targets import payload_limit
 from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import SCHEDULE_LANES
 from duetime.core.records.schedules import Schedule, work_of
+from duetime.core.rules.schedules import spent
 from duetime.core.times import to_datetime, to_ms
 from duetime.service import documents
 from duetime.service.access import Caller, needs
@@ -44,7 +46,10 @@ def put_schedule(caller: Caller, schedule_id: str, body: ScheduleRequest) -> Sch
     def rule(change: Change) -> ScheduleView:
         action = own_action(change, caller.tenant, terms.action)
         payload = encode_payload(body.payload, limit=payload_limit(action.terms.target))
-        _refuse_past_years(change, caller.tenant, schedule_id, terms)
+        before = change.get(Schedule, caller.tenant, schedule_id)
+        # Saving a schedule again stays safe after its last year has passed.
+        if not before or (before.terms.cron, before.terms.timezone) != (terms.cron, terms.timezone):
+            _refuse_if_never_again(terms, change.now)
         new = scheduling.revised(change, caller.tenant, schedule_id, terms, payload, body.enabled)
         return _view(change, scheduling.save(change, new))
 
@@ -113,11 +118,16 @@ def delete_schedule(caller: Caller, schedule_id: str) -> Deleted:
 
 @needs("viewer")
 def preview(caller: Caller, body: PreviewRequest) -> Preview:
-    """The times at which a schedule made at `after` would fire."""
+    """The times after `after` at which a schedule with this timing would fire."""
     scheduling.require_enabled(caller.runtime.settings)
-    after = to_ms(body.after) if body.after else caller.runtime.clock.now()
+    now = caller.runtime.clock.now()
+    after = to_ms(body.after) if body.after else now
+    _refuse_if_never_again(body, min(after, now))
     anchor = body.anchor(after)
-    times = islice(body.recurrence(anchor).after(after), min(body.count, body.max_runs or FOREVER))
+    recurrence, runs_left = body.recurrence(anchor), body.max_runs or FOREVER
+    if body.start_at and (first := next(recurrence.after(min(after, now) - 1), None)):
+        runs_left = max(runs_left - recurrence.count(first, after)[0], 0)
+    times = islice(recurrence.after(after), min(body.count, runs_left))
     return Preview(description=body.describe(anchor), times=list(map(to_datetime, times)))
 
 
@@ -132,16 +142,16 @@ def refuse_if_of_work(schedule_id: str) -> None:
         raise Conflict(f"{schedule_id} belongs to a work; change it at /works/{work}/schedule")
 
 
-def _refuse_past_years(change: Change, tenant: str, id: str, terms: ScheduleTerms) -> None:
-    pattern, before = terms.pattern, change.get(Schedule, tenant, id)
-    if not isinstance(pattern, Cron) or not pattern.years:
+def _refuse_if_never_again(timing: Timing, now: int) -> None:
+    """A cron can match dates and still never fire, whatever its bounds."""
+    unbounded = timing.model_copy(update={"start_at": None, "end_at": None}).recurrence(now)
+    if not isinstance(cron := unbounded.pattern, Cron) or next(unbounded.after(now), None):
         return
-    unchanged = before and before.terms.pattern == pattern
-    if not unchanged and not next(pattern.walls(terms.recurrence(0).clock.wall(change.now), 1), 0):
-        raise Invalid(
-            f"cron: {shown(terms.cron)} never fires, as its times are past; change the year field",
-            field="cron",
-        )
+    if cron.years and not next(cron.walls(unbounded.clock.wall(now), 1), None):
+        cause = "its times are past; change the year field"
+    else:
+        cause = f"the clocks in {timing.timezone} skip all its times; change the hour field"
+    raise Invalid(f"cron: {shown(timing.cron)} never fires, as {cause}", field="cron")
 
 
 def _switch(caller: Caller, schedule_id: str, enabled: bool) -> ScheduleView:
@@ -162,8 +172,7 @@ def _view(change: Change, schedule: Schedule) -> ScheduleView:
     grace = change.settings.grace_seconds if terms.grace_seconds is None else terms.grace_seconds
     reason = schedule.reason
     if schedule.status == "completed":
-        spent = terms.max_runs and schedule.run_count >= terms.max_runs
-        reason = "it has made its maxRuns runs" if spent else "no occurrence is left"
+        reason = "it has reached maxRuns" if spent(schedule) else "no occurrence is left"
     return ScheduleView.model_construct(
         **{**vars(terms), "grace_seconds": grace},
         payload=documents.value_of(change, schedule.tenant, schedule.payload),
@@ -179,4 +188,5 @@ def _view(change: Change, schedule: Schedule) -> ScheduleView:
         failure_count=schedule.failure_count,
         run_count=schedule.run_count,
         created_at=to_datetime(schedule.created_at),
+        default_grace_seconds=change.settings.grace_seconds,
     )

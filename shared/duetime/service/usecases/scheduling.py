@@ -82,7 +82,9 @@ def revised(
             anchor=terms.anchor(now),
         )
         schedule = schedules.start(schedule, now)
-    return schedule if enabled is None else switched(schedule, enabled, now)
+    # Saving `enabled: false` again is not a further pause, which would hold a backfill.
+    unchanged = enabled is None or enabled != schedule.paused
+    return schedule if unchanged else switched(schedule, bool(enabled), now)
 
 
 def switched(schedule: Schedule, enabled: bool, now: int) -> Schedule:
@@ -134,9 +136,6 @@ def _check_plan(change: Change, before: Schedule | None, schedule: Schedule) -> 
     retimed = not old or old.pattern != terms.pattern
     if (schedule.status == "active" or retimed) and (breach := plans.cadence_breach(plan, terms)):
         raise breach
-    waiting = sum(run.state != "running" for run in schedule.runs.values())
-    if old and (old.billing_mode, terms.billing_mode) == ("usage", "subscription") and waiting > 1:
-        raise plans.over_limit(
-            f"{waiting:,} jobs that usage billing allowed are still waiting; "
-            "let them run or cancel them, and then change billingMode"
-        )
+    if old and (old.billing_mode, terms.billing_mode) == ("usage", "subscription"):
+        tenant = tenant_of(change, schedule.tenant)
+        change.put(plans.spend_on_leaving_usage(plan, tenant, schedule, change.now))
