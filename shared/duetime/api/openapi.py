@@ -19,13 +19,16 @@ from duetime.core.models.schedules import Backfill
 Json = dict[str, Any]
 
 _ERRORS = {
-    400: "The request is invalid, or the plan or settings don't allow it.",
-    401: "The key or token is missing, unknown or revoked.",
-    403: "The key's role is not enough.",
-    404: "There is no such record or tenant.",
-    409: "The record's state doesn't allow it.",
-    413: "The request, a payload or the reply is over its limit.",
-    503: "The store or the dispatcher is unavailable. Try again.",
+    400: "Not accepted: INVALID_REQUEST, INVALID_JSON, UNKNOWN_ACTION, ADDRESS_NOT_ALLOWED, "
+    "TARGET_NOT_GRANTED, SCHEDULES_DISABLED, SCHEDULE_NOT_ACTIVE, WORK_NOT_READY, "
+    "PLAN_LIMIT_EXCEEDED, CADENCE_NOT_ALLOWED or UNKNOWN_PROVIDER.",
+    401: "The key or token is missing, unknown or revoked: UNAUTHORIZED.",
+    403: "The key's role is not enough: FORBIDDEN.",
+    404: "There is no such record or tenant: NOT_FOUND.",
+    409: "Not in this state: CONFLICT, IDEMPOTENCY_CONFLICT, ACTION_IN_USE or ATTEMPT_OVER.",
+    413: "The request, a payload or the reply is over its limit: TOO_LARGE.",
+    500: "A fault in Duetime, whose log has the cause: INTERNAL_ERROR.",
+    503: "Not possible just now: UNAVAILABLE, CONTENDED, UNREADABLE or DISPATCHER_SILENT.",
 }
 _BEARERS = {
     "apiKey": "The operator's key, or one made by POST /keys.",
@@ -75,7 +78,7 @@ def document(routes: Sequence[Route]) -> Json:
 
 def _operation(route: Route, refs: dict[Any, Json]) -> Json:
     keyed, reported = route.role != "anyone", route.path.startswith("/callbacks/")
-    statuses = _ERRORS if keyed or reported else (400, 413, 503)
+    statuses = _ERRORS if keyed or reported else (400, 413, 500, 503)
     operation: Json = {
         "operationId": to_camel(route.usecase.__name__),
         "summary": (inspect.getdoc(route.usecase) or "").partition("\n")[0],
@@ -102,6 +105,7 @@ def _parameters(route: Route) -> list[Json]:
     ]
     if route.query:
         properties = route.query.model_json_schema()["properties"]
+        properties["cursor"] = {"type": "string", "pattern": "^[A-Za-z0-9_-]{0,1000}$"}
         found += [_parameter(name, "query", _not_null(each)) for name, each in properties.items()]
     if route.role != "anyone":
         found.append(_parameter("Duetime-Tenant", "header", _name()))

@@ -27,6 +27,8 @@ def failure(error: Exception) -> Response[str]:
     if not isinstance(error, DuetimeError):
         log.error("a request failed", exc_info=error)
         error = DuetimeError("Duetime met an unexpected error; its log has the cause")
+    elif error.status == 503:
+        log.warning("a request was refused: %s", error.message)
     details = {"code": error.code, "message": error.message.encode(errors="replace").decode()}
     if error.field:
         details["field"] = error.field
