@@ -13,7 +13,7 @@ from duetime.core.errors import DuetimeError, Invalid, Unavailable
 from duetime.core.ids import random_id
 from duetime.core.models.base import M
 
-_NOTHING_DONE = ("UNREACHABLE", "THROTTLED")
+_NOTHING_DONE = ("UNREACHABLE", "THROTTLED", "CONTENDED")
 _PERHAPS_DONE = ("NO_ANSWER", "UNAVAILABLE")
 _LONGEST_PAUSE_SECONDS = 10
 
