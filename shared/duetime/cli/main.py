@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from duetime.cli import session
+from duetime.cli.building import built, finish
 from duetime.cli.terminal import report
 from duetime.core.errors import DuetimeError
 
@@ -31,42 +32,23 @@ COMMANDS = {
     "agent": ("commands.places:agents", "Save a folder or a URL under a name."),
 }
 # The others take all the shared options. After `run`, most could be payload fields.
-_FEWER_OPTIONS = {"run": ["json"], "serve": ["path", "agent"], "init": ["path"], "demo": []}
-
-
-def _command(source: Any, name: str) -> Any:
-    """What Typer makes of a function, or of a group of them."""
-    holder = typer.Typer(rich_markup_mode=None)
-    if isinstance(source, typer.Typer):
-        holder.add_typer(source, name=name, help=COMMANDS[name][1], no_args_is_help=True)
-    else:
-        free_flags = {"ignore_unknown_options": name == "run"}
-        holder.command(name, context_settings=free_flags)(source)
-    return typer.main.get_group(holder).commands[name]
-
-
-def _finish(command: Any, shared: list[Any]) -> None:
-    """Gives a command, and those under it, the shared options and a heading for its examples."""
-    command.params += shared
-    # The mark \b keeps a paragraph's lines as they are.
-    command.help = command.help.replace("\n\n$ ", "\n\n\b\nExamples:\n$ ")
-    for each in getattr(command, "commands", {}).values():
-        _finish(each, shared)
+_FEWER_OPTIONS = {"run": ["json"], "serve": ["path", "agent"], "init": ["path", "json"], "demo": []}
 
 
 class Root(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self._shared = _command(session.shared_options, "shared").params
-        _finish(self, self._shared)
+        self._shared = built(session.shared_options, "shared").params
+        finish(self, self._shared)
         self.commands = dict.fromkeys(COMMANDS)  # type: ignore[assignment]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        command = _command(pkgutil.resolve_name(f"duetime.cli.{COMMANDS[cmd_name][0]}"), cmd_name)
+        source, summary = COMMANDS[cmd_name]
+        command = built(pkgutil.resolve_name(f"duetime.cli.{source}"), cmd_name, summary)
         taken = _FEWER_OPTIONS.get(cmd_name)
-        _finish(command, [p for p in self._shared if taken is None or p.name in taken])
+        finish(command, [p for p in self._shared if taken is None or p.name in taken])
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

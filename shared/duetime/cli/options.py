@@ -19,8 +19,9 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help, show_default=False)
 
 
-def argument(metavar: str, help: str) -> Any:
-    return typer.Argument(metavar=metavar, help=help, show_default=False)
+def argument(metavar: str) -> Any:
+    """The usage line names it, and the command's own help says the rest."""
+    return typer.Argument(metavar=metavar, hidden=True)
 
 
 Text = str | None

@@ -13,9 +13,9 @@ from duetime.cli.options import All, Cursor, Limit, Text, argument, given, optio
 from duetime.core.models.accounts import PlanView, ProvidersView, TenantView
 
 tenants, plans, providers = typer.Typer(), typer.Typer(), typer.Typer()
-TenantId = Annotated[str, argument("ID", "The tenant's id.")]
-Code = Annotated[str, argument("CODE", "The plan's code.")]
-Capability = Annotated[str, argument("CAPABILITY", "What is provided, such as ai.")]
+TenantId = Annotated[str, argument("ID")]
+Code = Annotated[str, argument("CODE")]
+Capability = Annotated[str, argument("CAPABILITY")]
 
 _TENANT = ("TENANT", "PLAN", "ACTIVE SCHEDULES", "NOTIFIES")
 _PLAN = ("PLAN", "SCHEDULES", "USAGE PRICE", "CADENCES")
@@ -104,9 +104,9 @@ def plan_info(ctx: typer.Context, code: Code) -> None:
 def set_providers(
     ctx: typer.Context,
     capability: Capability,
-    names: Annotated[list[str], argument("NAME...", "All its providers, or '' for none.")],
+    names: Annotated[list[str], argument("NAME")],
 ) -> None:
-    """Set the providers that works may choose for a capability.
+    """Set the providers that works may choose for a capability. '' leaves none.
 
     $ duetime provider set ai anthropic openai
     """

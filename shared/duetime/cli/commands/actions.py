@@ -28,16 +28,14 @@ from duetime.core.models.actions import ActionView
 from duetime.core.models.targets import AwsTarget, HttpTarget, PythonTarget
 
 app = typer.Typer()
-Name = Annotated[str, argument("SERVICE/ACTION", "The action's name.")]
+Name = Annotated[str, argument("SERVICE/ACTION")]
 
 
 @app.command("set")
 def set_action(
     ctx: typer.Context,
     name: Name,
-    target: Annotated[
-        Text, argument("TARGET", "A URL, or the ARN of a function, queue, state machine or bus.")
-    ] = None,
+    target: Annotated[Text, argument("TARGET")] = None,
     method: Annotated[Text, option("VERB", "The HTTP method, if not POST.")] = None,
     header: Annotated[list[str] | None, option("'NAME: VALUE'", "A header. Repeatable.")] = None,
     timeout_seconds: Annotated[float | None, option("SECONDS", "The wait for an answer.")] = None,
@@ -48,6 +46,8 @@ def set_action(
     shared: Annotated[bool, flag("--shared", "Offer it to every tenant's works.")] = False,
 ) -> None:
     """Register an action, or replace all of its terms.
+
+    TARGET is a URL, or the ARN of a Lambda function, queue, state machine or event bus.
 
     $ duetime action set chat/send https://example.com/hooks/chat
     $ duetime action set docs/build https://example.com/b --completion callback

@@ -27,13 +27,14 @@ class Applied(Reply):
 
 def apply(
     ctx: typer.Context,
-    file: Annotated[str, argument("FILE", "YAML with actions: and schedules:, or - for stdin.")],
+    file: Annotated[str, argument("FILE")],
     dry_run: Annotated[bool, flag("--dry-run", "Show the changes, and make none.")] = False,
     prune: Annotated[bool, flag("--prune", "Delete what the file made and now lacks.")] = False,
 ) -> None:
     """Make actions and schedules match a YAML file.
 
-    The whole file is checked before anything changes. ${NAME} is read from the environment.
+    The whole file is checked before anything changes. ${NAME} is read from the environment. The
+    FILE - is standard input.
 
     $ duetime apply duetime.yaml --dry-run
     $ duetime apply duetime.yaml --prune
@@ -106,7 +107,7 @@ def _tell(applied: Applied) -> None:
     words = {change: f"to {change}" if applied.dry_run else f"{change}d" for change in _MARKS}
     told = [f"{counts[c]:,} {word}" for c, word in words.items() if counts[c]] or ["No changes"]
     told += [f"{counts['none']:,} unchanged"] if counts["none"] else []
-    say(", ".join(told) + (". Nothing was changed: this is a dry run." if applied.dry_run else "."))
+    say(", ".join(told) + (" (dry run)" if applied.dry_run else ""))
 
 
 def _tell_differences(step: Step) -> None:

@@ -1,5 +1,8 @@
 """`duetime job`"""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -21,11 +24,11 @@ from duetime.cli.options import (
     read_text,
 )
 from duetime.cli.terminal import progress, say
-from duetime.core.errors import Invalid
+from duetime.core.errors import DuetimeError, Invalid
 from duetime.core.models.jobs import Tickets
 
 app = typer.Typer()
-JobId = Annotated[str, argument("ID", "The job's id.")]
+JobId = Annotated[str, argument("ID")]
 
 
 @app.command("list")
@@ -112,19 +115,19 @@ def abort(ctx: typer.Context, job_id: JobId) -> None:
 @app.command()
 def batch(
     ctx: typer.Context,
-    file: Annotated[str, argument("FILE", "JSON Lines, or - for standard input.")],
+    file: Annotated[str, argument("FILE")],
     idempotency_key: IdempotencyKey = None,
 ) -> None:
-    """Create a job for each line of a file.
+    """Create a job for each line of a file, or of standard input for -.
 
     A line is the body of POST /jobs: {"action": "chat/send", "delay": "1h"}
 
     $ duetime job batch reminders.jsonl --idempotency-key march
     """
     here, jobs = session.of(ctx), _read_lines(file)
-    with progress("Checking") as update:
+    with progress("Checking") as update, _by_line(file, [*jobs]):
         tickets = here.client.jobs.create_many(
-            jobs,
+            jobs.values(),
             idempotency_key=idempotency_key,
             progress=lambda stored: update(f"Stored {stored:,} of {len(jobs):,}"),
         )
@@ -132,11 +135,23 @@ def batch(
     here.warn_if_unattended()
 
 
-def _read_lines(file: str) -> list[Any]:
-    jobs = []
+def _read_lines(file: str) -> dict[int, Any]:
+    jobs = {}
     for number, line in enumerate(read_text(file).split("\n"), 1):
         if line.strip():
-            jobs.append(parse_json(f"{file}, line {number}", line))
-            if not isinstance(jobs[-1], dict):
+            jobs[number] = parse_json(f"{file}, line {number}", line)
+            if not isinstance(jobs[number], dict):
                 raise Invalid(f"{file}, line {number} is not a JSON object; write one job a line")
     return jobs
+
+
+@contextmanager
+def _by_line(file: str, lines: list[int]) -> Iterator[None]:
+    """Has an error name a line of the file, where the API names an index."""
+    try:
+        yield
+    except DuetimeError as error:
+        error.message = re.sub(
+            r"^jobs\[(\d+)]\.?", lambda at: f"{file}, line {lines[int(at[1])]}: ", error.message
+        )
+        raise

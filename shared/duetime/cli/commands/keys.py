@@ -46,7 +46,7 @@ def list_keys(ctx: typer.Context) -> None:
 
 
 @app.command()
-def delete(ctx: typer.Context, key_id: Annotated[str, argument("ID", "The key's id.")]) -> None:
+def delete(ctx: typer.Context, key_id: Annotated[str, argument("ID")]) -> None:
     """Revoke a key. Its next request fails.
 
     $ duetime key delete Zq3kP0v8TnW1bXc5 --tenant acme

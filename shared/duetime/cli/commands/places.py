@@ -19,7 +19,12 @@ from duetime.core.models.base import Deleted, Page, Reply
 from duetime.local.folder import Folder
 
 agents = typer.Typer()
-Name = Annotated[str, argument("NAME", "What --agent will call it.")]
+Name = Annotated[str, argument("NAME")]
+
+
+class Store(Reply):
+    path: str
+    created: bool
 
 
 class Agent(Reply):
@@ -37,9 +42,10 @@ def init(ctx: typer.Context) -> None:
     $ duetime init --path ~/reminders
     """
     folder = Folder(session.of(ctx).folder.resolve())
-    found = folder.database.exists()
+    store = Store(path=str(folder.home), created=not folder.database.exists())
     folder.create()
-    say(f"{'There is already' if found else 'Created'} a store in {folder.home}")
+    news = "Created a store in" if store.created else "There is already a store in"
+    session.of(ctx).show(store, lambda _: say(f"{news} {store.path}"))
 
 
 @agents.command()

@@ -30,7 +30,7 @@ def run(
     ctx: typer.Context,
     words: Annotated[
         list[str],
-        argument("SERVICE ACTION [--FIELD VALUE]...", "The action, and its payload's fields."),
+        argument("SERVICE ACTION [--FIELD VALUE]"),
     ],
     payload: Payload = None,
     delay: Annotated[Text, option("DELAY", "Milliseconds, or a duration: 90s, 10m, 2h.")] = None,

@@ -39,7 +39,7 @@ from duetime.core.errors import NotFound
 from duetime.core.models.schedules import Preview, ScheduleView
 
 app = typer.Typer()
-ScheduleId = Annotated[str, argument("ID", "The schedule's id.")]
+ScheduleId = Annotated[str, argument("ID")]
 Every = Annotated[Text, option("STEP", "An interval: 15m, 2h, 1d, 1mo.")]
 Cron = Annotated[Text, option("CRON", "A cron expression, in quotes.")]
 Timezone = Annotated[Text, option("ZONE", "An IANA name, if not UTC: Europe/Paris.")]
@@ -199,7 +199,7 @@ def delete(ctx: typer.Context, schedule_id: ScheduleId) -> None:
 
 def preview(
     ctx: typer.Context,
-    when: Annotated[Text, argument("[WHEN]", "A cron expression, interval or cadence.")] = None,
+    when: Annotated[Text, argument("WHEN")] = None,
     every: Every = None,
     cron: Cron = None,
     cadence: Cadence = None,
@@ -213,6 +213,8 @@ def preview(
     dst_fold: DstFold = None,
 ) -> None:
     """Show when a schedule would fire. It needs no store.
+
+    WHEN is a cron expression, an interval or a cadence.
 
     $ duetime preview '0 9 * * MON-FRI' --timezone Europe/Paris
     $ duetime preview 1mo --start-at 2028-01-31T09:00Z --count 4

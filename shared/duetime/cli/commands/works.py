@@ -29,7 +29,7 @@ from duetime.cli.terminal import say
 from duetime.core.models.works import WorkScheduleView, WorkView
 
 app = typer.Typer()
-WorkId = Annotated[str, argument("ID", "The work's id.")]
+WorkId = Annotated[str, argument("ID")]
 
 
 @app.command("set")

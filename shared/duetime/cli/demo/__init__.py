@@ -46,7 +46,7 @@ async def _demo(folder: Folder, port: int) -> None:
         print(
             "The demo is running. Sign in to its console with this link, which works once:\n"
             f"  {sign_in_link(server.installation.api, server.url)}\n\n"
-            "Commands work on it too:\n"
+            "Switch to the tenant acme there to see a plan and a bill. Commands work too:\n"
             f"  duetime --path {shlex.quote(str(folder.root))} schedule list\n\n"
             "Press Ctrl-C to stop it and remove its data.",
             flush=True,

@@ -96,7 +96,7 @@ class Planner:
                 field="action",
             )
         view = self.stored["schedules"].get(name)
-        if isinstance(view, ScheduleView) and request.grace_seconds == 300:
+        if isinstance(view, ScheduleView) and request.grace_seconds == view.default_grace_seconds:
             return request.model_copy(update={"grace_seconds": None})
         return request
 

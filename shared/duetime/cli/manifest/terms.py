@@ -27,7 +27,7 @@ def _of_schedule(source: ScheduleRequest) -> Terms:
     terms |= source.model_dump(mode="json", include=names, exclude_defaults=True)
     # Here a field at its default still counts, as it overrides the action's.
     retry = source.retry.model_dump(exclude_unset=True) if source.retry else {}
-    usual = 300 if isinstance(source, ScheduleView) else None
+    usual = source.default_grace_seconds if isinstance(source, ScheduleView) else None
     return _without(terms | {"retry": retry}, retry={}, enabled=True, graceSeconds=usual)
 
 

@@ -1,6 +1,7 @@
 """An export: the stored terms as YAML, with a reference in place of each secret."""
 
 import io
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,6 +19,8 @@ _PREFACE = """\
 # Secrets are left out. ${NAME:keep} is the environment variable NAME or, if that
 # is not set, the value that is stored already.
 """
+# What needs an escape, or what a reader of YAML 1.1 would take for a boolean or a number.
+_RISKY = re.compile(rf"{UNSAFE.pattern}|\n|^(y|n|yes|no|on|off|[-+.\d][\d:._e+-]*)$", re.I)
 
 
 def exported(stored: Stored, with_paths: bool) -> dict[str, dict[str, Terms]]:
@@ -61,10 +64,9 @@ def as_yaml(sections: dict[str, dict[str, Terms]]) -> str:
 
 
 def _quoted(value: Any) -> Any:
-    """Only between double quotes can a character be escaped."""
     if isinstance(value, dict):
         return {_quoted(key): _quoted(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_quoted(each) for each in value]
-    needs_escape = isinstance(value, str) and (UNSAFE.search(value) or "\n" in value)
-    return DoubleQuotedScalarString(value) if needs_escape else value
+    risky = isinstance(value, str) and _RISKY.search(value)
+    return DoubleQuotedScalarString(value) if risky else value

@@ -1,0 +1,69 @@
+"""Runs the README and the reference pages beside a server that calls no target.
+
+In a `console` block each line that starts with `$ ` must succeed. A `yaml` block that starts with
+`# NAME` is saved under that name. Then the `python` blocks run, as one program.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from duetime.api.openapi import document
+from duetime.api.routes import ROUTES
+from duetime.cli.main import COMMANDS
+from duetime.core.settings import Settings
+from tests.docs.pages import ROOT, blocks
+from tests.worlds.live import environment, live_server
+
+API = (ROOT / "docs/http-api.md").read_text("utf-8")
+
+
+def shell_script(page):
+    for language, code in blocks(page):
+        if language == "console":
+            yield from re.findall(r"^\$ ((?:.*\\\n)*.*)", code, re.M)
+        elif language == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", code)):
+            yield f"printf %s {shlex.quote(code)} > {named[1]}"
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/cli.md", "docs/client.md", "docs/http-api.md"])
+def test_the_pages_examples_run(name, tmp_path):
+    shell = "\n".join(shell_script(ROOT / name))
+    python = "\n".join(code for language, code in blocks(ROOT / name) if language == "python")
+    assert shell or python
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    (tmp_path / ".curlrc").write_text("fail\n")
+    with live_server(tmp_path) as server:
+        for program, code in ((["bash", "-exo", "pipefail"], shell), ([sys.executable], python)):
+            code = re.sub(r"(http://)?(127\.0\.0\.1|localhost):5314", server.url, code)
+            subprocess.run(
+                [*program, "-c", code],
+                cwd=tmp_path,
+                env=environment(tmp_path),
+                check=True,
+                timeout=180,
+            )
+
+
+def test_the_api_reference_has_every_route_and_setting():
+    rows = re.findall(r"^\| `([A-Z, ]+) (/\S*)` \| (\w+)", re.sub(r"\{\w+\}", "*", API), re.M)
+    listed = {(method, path, role) for verbs, path, role in rows for method in verbs.split(", ")}
+    assert listed == {(r.method, re.sub(r"<\w+>", "*", r.path), r.role) for r in ROUTES}
+    assert all(f"`{field.validation_alias}`" in API for field in Settings.model_fields.values())
+
+
+def test_every_error_code_is_in_the_reference_and_in_openapi():
+    parts = ("api", "aws", "core", "service")
+    files = [file for part in parts for file in ROOT.glob(f"shared/duetime/{part}/**/*.py")]
+    source = "".join(file.read_text("utf-8") for file in files)
+    codes = re.findall(r'\bcode(?:=| = (?:\d+, )?)"([A-Z_]+)"', source)
+    described = str(document(ROUTES))
+    assert [code for code in codes if f"`{code}`" not in API or code not in described] == []
+
+
+def test_the_cli_reference_has_every_command():
+    page = (ROOT / "docs/cli.md").read_text("utf-8")
+    assert [name for name in COMMANDS if f"| `{name}" not in page] == []
