@@ -17,7 +17,7 @@ def mount(api: Api) -> None:
 
         return answer(api)
 
-    api.resolver.route("/|/console(?:/.*)?", ["GET", "POST"])(endpoint)
+    api.resolver.route("/|/console(?s:/.*)?", ["GET", "POST"])(endpoint)
 
 
 def sign_in_link(api: Api, url: str) -> str:

@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 
 from duetime.core.calendar.zones import canonical_zone, load_zone
 from duetime.core.errors import Invalid, shown
-from duetime.core.limits import FIRST_YEAR, LAST_YEAR
+from duetime.core.limits import FIRST_YEAR, LAST_YEAR, MAX_PAYLOAD_BYTES
 from duetime.core.times import parse_time
 
 Reader = Callable[[str], object]
@@ -64,9 +64,9 @@ class Form(dict[str, str]):
 
 
 def number(text: str) -> int | float:
-    if not re.fullmatch(r"-?\d{1,15}(\.\d{1,20})?", text, re.ASCII):
+    if not re.fullmatch(r"-?\d{1,15}(\.\d{1,20})?(e-\d\d?)?", text, re.ASCII):
         raise ValueError(f"{shown(text)} is not a number; write digits alone, like 90")
-    return float(text) if "." in text else int(text)
+    return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
 def json(text: str) -> object:
@@ -106,7 +106,9 @@ def typed(model: BaseModel | None, prefix: str = "") -> dict[str, str]:
 
 
 def as_json(value: object) -> str:
-    return to_json(value, indent=2).decode()
+    # Indenting a deep payload can make it thirty times larger, and a Lambda's reply has a limit.
+    indented = to_json(value, indent=2)
+    return (indented if len(indented) <= 2 * MAX_PAYLOAD_BYTES else to_json(value)).decode()
 
 
 def as_pairs(values: Mapping[str, str] | None) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import quote
 
 from duetime.console.pages import (
     accounts,
@@ -15,7 +16,7 @@ from duetime.console.pages import (
     usage,
     works,
 )
-from duetime.console.visit import Answer
+from duetime.console.visit import Answer, Redirect
 from duetime.core.errors import NotFound
 
 View = Callable[..., Answer]
@@ -95,7 +96,11 @@ _PATTERNS = [
 
 
 def find(method: str, path: str) -> tuple[Route, dict[str, str]]:
-    for pattern, route in _PATTERNS:
-        if route.method == method and (found := pattern.fullmatch(path)):
+    matches = [(route, found) for pattern, route in _PATTERNS if (found := pattern.fullmatch(path))]
+    for route, found in matches:
+        if route.method == method:
             return route, found.groupdict()
+    if matches and method == "GET":
+        # A button's refusal is shown at the button's own address. Reloading leads to its page.
+        return Route(method, path, lambda _: Redirect(quote(path.rpartition("/")[0], "/:"))), {}
     raise NotFound("there is no such page; check the address")

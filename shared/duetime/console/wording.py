@@ -23,7 +23,7 @@ def stamp(moment: datetime | int, pattern: str, zone: tzinfo = UTC) -> str:
 def duration(length: float) -> str:
     """Milliseconds in their two largest units: `2 h 5 min`."""
     if length < SECOND:
-        return f"{length:.0f} ms"
+        return f"{max(length, 0):.0f} ms"
     if length < 10 * SECOND:
         return f"{round(length / SECOND, 1):g} s"
     parts, rest = list[str](), int(length)
@@ -38,7 +38,8 @@ def relative(moment: datetime | int, now: int) -> str:
     ahead = ms(moment) - now
     if abs(ahead) < SECOND:
         return "now"
-    length = duration(abs(ahead) // SECOND * SECOND)
+    grain = SECOND if abs(ahead) < 10 * MINUTE else MINUTE
+    length = duration(abs(ahead) // grain * grain)
     return f"in {length}" if ahead > 0 else f"{length} ago"
 
 

@@ -4,7 +4,7 @@ from duetime.console.chart import chart
 from duetime.console.visit import Page, Visit
 from duetime.core.models.jobs import JobQuery
 from duetime.service.usecases import jobs, overview, schedules
-from duetime.service.usecases.overview import Trouble
+from duetime.service.usecases.overview import Attention, Trouble
 
 _ROWS = 6
 
@@ -24,7 +24,7 @@ def show(visit: Visit) -> Page:
     return Page(
         "overview.html",
         attention=attention,
-        failures=_by_source(attention.failed),
+        failures=_failures(attention),
         head=overview.HEAD,
         overdue_after=overview.OVERDUE_AFTER,
         chart=chart(runs, caller.runtime.clock.now()),
@@ -33,9 +33,12 @@ def show(visit: Visit) -> Page:
     )
 
 
-def _by_source(failed: list[Trouble]) -> list[list[Trouble]]:
+def _failures(attention: Attention) -> list[list[Trouble]]:
     """One line for each schedule or action, however many of its jobs failed."""
     groups: dict[str, list[Trouble]] = {}
-    for trouble in failed:
-        groups.setdefault(trouble.schedule_id or trouble.action, []).append(trouble)
+    # The line about a pause tells of the failures that led to it.
+    paused = {trouble.schedule_id for trouble in attention.paused}
+    for trouble in attention.failed:
+        if trouble.schedule_id not in paused:
+            groups.setdefault(trouble.schedule_id or trouble.action, []).append(trouble)
     return list(groups.values())

@@ -1,5 +1,7 @@
 """Works: the list, one work with the cadences that its plan offers, and its content."""
 
+import re
+
 from duetime.console import forms
 from duetime.console.forms import Reader
 from duetime.console.pages.choices import action_names, free_id
@@ -10,12 +12,13 @@ from duetime.core.models.works import WorkRequest, WorkScheduleRequest
 from duetime.core.records.schedules import Work
 from duetime.service.usecases import work_schedules, works
 
+# A source repository may be any JSON, but is mostly a name, which nobody would think to quote.
+_is_plain = re.compile(r'[^\s{\["](.*\S)?').fullmatch
 _CONTENT: dict[str, Reader] = {
     "name": str,
     "action": str,
     "lastRequestData": forms.json,
-    # Any JSON will do, but it is mostly a name, which nobody would think to quote.
-    "sourceRepository": lambda text: forms.json(text) if text[0] in '{["' else text,
+    "sourceRepository": lambda text: text if _is_plain(text) else forms.json(text),
 }
 _SCHEDULE: dict[str, Reader] = {
     "cadence": str,
@@ -51,8 +54,9 @@ def form(visit: Visit, work_id: str | None = None) -> Page:
         values = forms.typed(work)
         if work.last_request_data is not None:
             values["lastRequestData"] = forms.as_json(work.last_request_data)
-        if not isinstance(work.source_repository, str | None):
-            values["sourceRepository"] = forms.as_json(work.source_repository)
+        source = work.source_repository
+        if source is not None and not (isinstance(source, str) and _is_plain(source)):
+            values["sourceRepository"] = forms.as_json(source)
     actions = action_names(visit, for_work=True)
     return Page("work_form.html", work_id=work_id, values=values, actions=actions)
 

@@ -15,6 +15,7 @@ let skew = skewOf(document.body);
 function relative(ahead) {
   let rest = Math.floor(Math.abs(ahead) / 1000);
   if (!rest) return "now";
+  if (rest >= 600) rest -= rest % 60;
   const parts = [];
   for (const [unit, size] of [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]]) {
     const count = Math.floor(rest / size);
@@ -35,11 +36,16 @@ function showTimes(root = document) {
   for (const time of all("time[data-as]", root)) {
     const moment = new Date(time.dateTime);
     const date = (moment.getFullYear() === now.getFullYear() ? short : long).format(moment);
-    const text = time.dataset.as === "relative" ? relative(moment - now) : date;
+    // What has just come due stays "now" until a refresh says what became of it.
+    const justDue = time.dataset.as === "countdown" && moment < now && now - moment < 2 * IDLE;
+    const text = time.dataset.as === "date" ? date : relative(justDue ? 0 : moment - now);
     if (time.textContent !== text) time.textContent = text;
     time.title = `${date} (${zone()})\n${time.dateTime}`;
   }
-  for (const label of all("[data-zone-name]", root)) label.textContent = zone();
+  const place = zone().split("/").pop().replaceAll("_", " ");
+  for (const label of all("[data-zone-name]", root)) {
+    label.textContent = place === "UTC" ? place : `${place} time`;
+  }
 }
 
 function offerZones(button) {
@@ -54,7 +60,7 @@ function offerZones(button) {
 
 /** Makes `old` like `fresh`, leaving alone what is the same, so that focus and selection stay. */
 function morph(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  if (old.isEqualNode(fresh) || old.matches?.("[data-edited]")) return;
   const differs = (name) => old.getAttribute(name) !== fresh.getAttribute(name);
   // A button must never come to mean something else while it has the focus.
   if (old.nodeName !== fresh.nodeName || !old.attributes || differs("id") || differs("action")) {
@@ -79,7 +85,13 @@ async function refresh(main) {
   }
   skew = skewOf(fresh);
   showTimes(fresh);
-  if (!main.querySelector(":popover-open, [data-edited]")) morph(main, fresh.querySelector("main"));
+  if (main.querySelector(":popover-open")) return;
+  // Rows move down as new ones come, and the keyboard's place moves with its row.
+  const focused = main.querySelector(".cover:focus")?.href;
+  morph(main, fresh.querySelector("main"));
+  if (focused && document.activeElement.href !== focused) {
+    all(".cover").find((link) => link.href === focused)?.focus({ preventScroll: true });
+  }
 }
 
 function keepFresh(main) {
@@ -87,9 +99,7 @@ function keepFresh(main) {
   for (const type of ["pointermove", "pointerdown", "keydown", "scroll", "visibilitychange"]) {
     document.addEventListener(type, () => (lastInput = Date.now()), { passive: true });
   }
-  main.addEventListener("input", ({ target }) => {
-    target.toggleAttribute("data-edited", target.type !== "search");
-  });
+  main.addEventListener("input", ({ target }) => target.form.toggleAttribute("data-edited", true));
   setInterval(async () => {
     const wait = Date.now() - lastInput < IDLE_AFTER ? BUSY : IDLE;
     if (busy || document.hidden || Date.now() - lastRefresh < wait) return;

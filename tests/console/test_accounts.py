@@ -1,0 +1,90 @@
+"""Actions, works, usage, keys and tenants."""
+
+import re
+
+from tests.console.tab import signed_in
+from tests.worlds.world import User
+
+ACTION = {"name": "mail/send", "target.url": "https://receiver.example/mail"}
+
+
+def register(tab, **fields):
+    tab.open("/new/action")
+    return tab.submit("/new/action", ACTION | fields)
+
+
+def test_an_action_is_registered_tested_once_and_deleted(world, tab):
+    register(tab, **{"target.headers": "X-Team: tea\r\n\r\nX-Link : https://a.example\r\n"})
+    headers = world.get("/actions/mail/send")["target"]["headers"]
+    assert headers == {"X-Team": "tea", "X-Link": "https://a.example"}
+    world.receiver.default = 503
+    job = tab.submit("/actions/mail/send/test").url
+    world.advance("1m")
+    assert [call.payload for call in world.receiver.calls] == [{"test": True}]
+    assert "mail/send Failed" in tab.go(job).text
+    tab.open("/actions/mail/send")
+    assert "mail/send" not in tab.submit("/actions/mail/send/delete").text
+
+
+def test_an_actions_errors_are_at_their_fields(local):
+    tab = signed_in(local, local.member("acme", "manager").key)
+    assert "private" in register(tab, **{"target.url": "http://10.0.0.1"}).faults["target.url"]
+    assert "Line 1" in register(tab, **{"target.headers": "oops"}).faults["target.headers"]
+    assert "service/action" in register(tab, name="send").faults["name"]
+    assert register(tab).status == 200
+    assert "is taken" in register(tab).faults["name"]
+
+
+def test_saving_an_action_or_a_work_untouched_changes_nothing(local, here):
+    target = {"type": "http", "url": "https://u:p@r.example/a", "method": "PUT"}
+    terms = {"retry": {"backoff": 1.5}, "timeoutSeconds": 9, "shared": True, "managedBy": "a.yaml"}
+    local.action(target=target | {"headers": {"A": "b: c"}}, completion="callback", **terms)
+    local.action("a/b", target={"type": "sqs", "arn": "arn:aws:sqs:us-east-1:123456789012:q"})
+    local.put("/works/a", action="chat/send", lastRequestData="tea", sourceRepository={"id": 1})
+    local.put("/works/b", action="chat/send", name="B", sourceRepository="acme/site")
+    local.put("/works/c", action="chat/send", sourceRepository="[odd]")
+    for path in ("/actions/chat/send", "/actions/a/b", "/works/a", "/works/b", "/works/c"):
+        before = local.get(path)
+        here.open(f"{path}/edit")
+        assert here.submit(f"{path}/edit").status == 200
+        assert local.get(path) == before
+
+
+def test_a_work_is_scheduled_within_its_plan_and_billed(world):
+    world.action("site/generate", shared=True)
+    acme = world.member("acme", "editor", plan="free")
+    tab = signed_in(world, acme.key)
+    tab.open("/new/work")
+    page = tab.submit("/new/work", id="blog", action="site/generate", sourceRepository="acme/blog")
+    assert "Hourly Pay per use Daily Pay per use Weekly Included" in page.text
+    assert "free" in tab.submit("/works/blog/schedule", cadence="hourly").faults["cadence"]
+    assert "blog Active" in tab.submit("/works/blog/schedule", billingMode="usage").text
+    tab.submit("/works/blog/run")
+    world.advance("2s")
+    assert "Total for March 2027 $5.00" in tab.open("/usage").text
+    assert "Total for February 2027 $0.00" in tab.open("/usage?month=2027-02").text
+    assert tab.open("/usage.csv").html == acme.call("GET", "/usage?format=csv").text
+    assert tab.open("/schedules/work:blog").url == "/console/works/blog"
+    for button, status in (("pause", "Paused"), ("resume", "Active"), ("cancel", "Cancelled")):
+        assert f"blog {status}" in tab.submit(f"/works/blog/{button}").text
+    assert "No works yet" in tab.submit("/works/blog/delete").text
+
+
+def test_a_new_key_is_shown_once_and_can_be_revoked(world, tab):
+    tab.open("/keys")
+    (key,) = re.findall(r"dt_\w+", tab.submit("/keys", name="CI", role="editor").text)
+    assert User(world, key).call("GET", "/jobs").status == 200
+    assert key not in tab.open("/keys").html
+    assert "No keys yet" in tab.submit("/keys/revoke").text
+    assert User(world, key).call("GET", "/jobs").status == 401
+
+
+def test_the_operator_makes_a_tenant_and_acts_in_it(world, tab):
+    tab.open("/tenants")
+    assert "acme free" in tab.submit("/tenants", id="acme", plan="free").text
+    assert "is taken" in tab.submit("/tenants", id="acme").faults["id"]
+    assert tab.submit("/tenants/switch", tenant="nobody").status == 404
+    tab.submit("/tenants/switch", tenant="acme")
+    tab.open("/new/job")
+    tab.submit("/new/job", action="system/echo")
+    assert [len(each.items("/jobs")) for each in (world, world.within("acme"))] == [0, 1]

@@ -1,0 +1,98 @@
+import pytest
+
+
+def create(tab, **fields):
+    tab.open("/new/job?action=chat/send")
+    return tab.submit("/new/job", fields)
+
+
+def path_of(page):
+    return page.url.removeprefix("/console")
+
+
+@pytest.mark.parametrize(
+    ("fields", "time"),
+    [
+        ({"when": "now", "delay": "5m"}, "2027-03-01T08:00:00Z"),
+        ({"when": "delay", "delay": "10 minutes"}, "2027-03-01T08:10:00Z"),
+        (
+            {"when": "time", "time": "2027-03-01T21:00", "timezone": "Asia/Shanghai"},
+            "2027-03-01T13:00:00Z",
+        ),
+    ],
+)
+def test_a_job_is_scheduled_for_the_time_chosen(here, fields, time):
+    assert here.world.get(path_of(create(here, **fields)))["runAt"] == time
+
+
+def test_a_delay_with_no_unit_is_asked_about(here):
+    assert "has no unit" in create(here, when="delay", delay="10").faults["delay"]
+
+
+def test_a_jobs_page_has_its_payload_and_each_response(world, tab):
+    world.receiver.answers = [(503, b"come back later", None), (200, b"thanks", None)]
+    path = path_of(create(tab, payload='{"text": "tonight"}'))
+    world.advance("2s")
+    assert "chat/send Retrying" in tab.open(path).text
+    world.advance("15s")
+    text = tab.open(path).text
+    story = ("Attempt 1 failed", "HTTP 503", "come back later", "Attempt 2 succeeded", "thanks")
+    assert sorted(story, key=text.index) == list(story)
+    assert '"text": "tonight"' in text
+
+
+def test_cancel_retry_and_abort(world, tab):
+    waiting = path_of(create(tab, when="delay", delay="1h"))
+    assert "chat/send Cancelled" in tab.submit(f"{waiting}/cancel").text
+    world.action(completion="callback")
+    world.receiver.answers = [400]
+    path = path_of(create(tab))
+    for button in ("retry", "abort"):
+        world.advance("2s")
+        tab.open(path)
+        tab.submit(f"{path}/{button}")
+    assert "Attempt 2 was aborted" in tab.page.text
+
+
+def test_a_button_pressed_too_late_says_why_on_the_jobs_page(world, tab):
+    path = path_of(create(tab, when="delay", delay="5s"))
+    world.advance("10s")
+    page = tab.submit(f"{path}/cancel")
+    assert page.status == 409
+    assert "only a pending job can be cancelled" in page.text
+    assert "Attempt 1 succeeded" in page.text
+    assert path_of(tab.go(page.url)) == path
+
+
+def test_a_job_is_found_by_its_id_as_pasted(here):
+    path = path_of(create(here))
+    id = path.removeprefix("/jobs/")
+    for pasted in (f"+{id}%0A", f"%22{id}%22", id.removeprefix("sched_")):
+        assert path_of(here.open(f"/find?id={pasted}")) == path
+    assert "no job 'sched_nope'" in here.open("/find?id=nope").text
+
+
+def test_a_filter_holds_from_page_to_page(local, here):
+    local.post("/jobs/batch", jobs=[{"action": "chat/send", "delay": "1d"}] * 60)
+    local.post("/jobs", action="chat/send")
+    local.advance()
+    first = here.open("/jobs?status=pending")
+    second = here.go(next(link for link in first.links if "cursor=" in link))
+    assert [page.text.count("sched_") for page in (first, second)] == [50, 10]
+
+
+def test_the_largest_payloads_page_fits_in_a_lambdas_reply(here):
+    payload = [0] * 120_000
+    for _ in range(30):
+        payload = [payload]
+    job_id = here.world.post("/jobs", action="chat/send", payload=payload)["jobId"]
+    assert 240_000 < len(here.open(f"/jobs/{job_id}").html) < 3_000_000
+
+
+def test_jobs_that_wait_say_what_for(here):
+    here.world.action(completion="callback")
+    here.world.put("/schedules/slow", action="chat/send", every="10s", overlap="queue")
+    here.world.advance("25s")
+    (queued,) = here.world.items("/jobs?status=pending")
+    assert "Waits for an earlier job" in here.open("/jobs").text
+    assert "Until an earlier job has finished" in here.open(f"/jobs/{queued['jobId']}").text

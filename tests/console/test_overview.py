@@ -1,0 +1,109 @@
+from duetime.console.chart import chart
+from duetime.core.limits import HOUR, MINUTE, SECOND
+from duetime.service.usecases import overview
+from duetime.service.usecases.overview import RecentRuns, Result
+from tests.console.tab import signed_in
+
+
+def test_empty_pages_say_what_to_do_first(here):
+    here.world.delete("/actions/chat/send")
+    assert "Try a job" in here.open().text
+    for path in ("/schedules", "/jobs", "/actions", "/works"):
+        assert " the first" in here.open(path).text
+
+
+def test_a_healthy_tenant_sees_its_runs_and_what_is_next(world, tab):
+    world.put("/schedules/pulse", action="chat/send", every="10s")
+    world.post("/jobs", action="chat/send", delay="1h")
+    world.advance("35s")
+    text = tab.open().text
+    assert "Nothing needs attention" in text
+    assert "3 succeeded 0 failed" in text
+    assert text.index("pulse Every 10 seconds") < text.index("chat/send One job in 59 min")
+
+
+def test_a_failure_needs_attention_until_it_is_put_right(world, tab):
+    world.receiver.answers = [404]
+    job_id = world.post("/jobs", action="chat/send")["jobId"]
+    world.advance("2s")
+    assert "chat/send failed The target answered HTTP 404" in tab.open().text
+    world.post(f"/jobs/{job_id}/retry")
+    world.advance("2s")
+    assert "Nothing needs attention" in tab.open().text
+
+
+def test_a_failure_is_news_for_a_day_however_old_its_job(local, here, monkeypatch):
+    monkeypatch.setattr(overview, "HEAD", 2)
+    local.action("old/order")
+    local.receiver.default = 404
+    local.post("/jobs", action="old/order", delay="3d")
+    for _ in range(3):
+        local.post("/jobs", action="chat/send")
+    local.advance("3d")
+    text = here.open().text
+    assert ("old/order failed" in text, "chat/send failed" in text) == (True, False)
+
+
+def test_only_an_automatic_pause_needs_attention(world, tab):
+    world.receiver.default = 401
+    world.put("/schedules/broken", action="chat/send", every="5s", maxFailureBeforePause=2)
+    world.put("/schedules/resting", action="chat/send", every="5s", enabled=False)
+    world.advance("20s")
+    text = tab.open().text
+    assert "Needs attention 1 broken was paused automatically 2 failures in a row" in text
+
+
+def test_an_outage_shows_as_overdue_jobs_and_schedules(world, tab):
+    world.post("/jobs", action="chat/send", delay="1m")
+    world.put("/schedules/pulse", action="chat/send", every="1m")
+    world.stall("10m")
+    world.post("/jobs", action="chat/send", time="2027-01-01T00:00Z")
+    text = tab.open().text
+    assert "1 job overdue" in text
+    assert "pulse Every minute Overdue" in text
+
+
+def test_a_silent_dispatcher_comes_first(cloud):
+    cloud.advance("1m")
+    tab = signed_in(cloud)
+    assert "silent" not in tab.page.text
+    cloud.stall("10m")
+    assert "Needs attention 1 The dispatcher is silent" in tab.open().text
+
+
+def test_with_schedules_turned_off_the_rest_works(local, here):
+    local.restart(SCHEDULED_UPDATES_ENABLED="false")
+    assert [here.open(path).status for path in ("", "/jobs")] == [200, 200]
+    assert "turned off" in here.open("/schedules").text
+
+
+def test_no_page_reads_more_when_more_is_stored(local, here):
+    def reads():
+        local.post("/jobs/batch", jobs=[{"action": "system/echo"}] * 700)
+        local.post("/jobs/batch", jobs=[{"action": "system/echo", "delay": "1d"}] * 300)
+        local.advance("1s")
+        get, counts = local.store.get, []
+        local.store.get = lambda keys: counts.append(len(keys)) or get(keys)
+        for path in ("", "/jobs", "/jobs?status=pending", "/jobs?status=failed", "/usage"):
+            assert here.open(path).status == 200
+        del local.store.get
+        return sum(counts)
+
+    assert reads() == reads()
+
+
+def runs_at(*times, cut_at=None):
+    results = [Result(status="succeeded", created_at=at, finished_at=at) for at in times]
+    return RecentRuns(results=results, cut_at=cut_at)
+
+
+def test_the_chart_takes_the_shortest_period_that_shows_every_run():
+    now = 100 * HOUR
+    drawn = chart(runs_at(now, now - 40 * MINUTE), now)
+    assert (drawn.period, drawn.totals["succeeded"], drawn.partial) == ("hour", 2, False)
+
+
+def test_the_chart_never_passes_off_unread_runs_as_a_quiet_time():
+    now = 100 * HOUR
+    assert chart(runs_at(now, cut_at=now - 40 * MINUTE), now).period == "15 minutes"
+    assert chart(runs_at(now, cut_at=now - SECOND), now).partial
