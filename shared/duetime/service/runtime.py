@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from random import uniform
 from typing import TypeVar
 
-from duetime.core.errors import Contended, Unavailable
+from duetime.core.errors import Contended, DuetimeError, Unavailable
 from duetime.core.settings import Settings
 from duetime.service.change import Change, Known, Snapshot
 from duetime.service.ports import Clock, Store, Wakeups, Write, Written
@@ -53,7 +53,9 @@ class Runtime:
             snapshot = Snapshot(self.store, None if lost else known)
             try:
                 snapshot.fetch(() if lost else keys)
-                results |= self._round(open_rules, snapshot)
+                decided = self._round(open_rules, snapshot)
+                # Records are read one by one, so a rival's commit can make them look at odds.
+                results |= {i: r for i, r in decided.items() if lost or not _surprising(r)}
             except Unavailable as outage:
                 results |= dict.fromkeys(open_rules, outage)
             if len(results) == len(rules):
@@ -93,6 +95,10 @@ class Runtime:
             same_moment = now * 1000 <= self._last_serial < (now + 1000) * 1000
             self._last_serial = self._last_serial + 1 if same_moment else now * 1000
             yield self._last_serial
+
+
+def _surprising(result: object) -> bool:
+    return isinstance(result, Exception) and not isinstance(result, DuetimeError)
 
 
 def _contended() -> Contended:
