@@ -22,10 +22,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.bench
+bench: .venv/.bench .venv/.dev
 	$(BIN)/python -m benchmarks.race
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.interfaces
+	$(BIN)/python -m benchmarks.cold_import
+	$(BIN)/python -m benchmarks.aws_cost
 
 soak: .venv/.runtime
 	$(BIN)/python -m benchmarks.soak
