@@ -167,6 +167,7 @@ def test_a_file_saved_on_windows_works(apply, local, encoding):
         (FILE.replace("${TOKEN}", "${TOKEN:-x}"), 7, "write a reference like"),
         (FILE + "jobs: {}", 18, "not one of"),
         ("schedules:\n\ts: {}", 2, "not tabs"),
+        (schedule("overlap:\u00a0allow"), 5, "no-break space"),
         ("", 1, "needs the maps"),
     ],
 )

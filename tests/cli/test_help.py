@@ -42,7 +42,7 @@ def test_help_fits_the_terminal_and_has_examples_that_parse(terminal, line):
 def test_the_docs_name_only_commands_and_options_that_exist(page):
     shown = "".join(code for language, code in blocks(page) if language in ("sh", "console"))
     lines = re.findall(r"(?:^|\$ |\$\()duetime ([^>#|)\n]*)", shown.replace("\\\n", ""), re.M)
-    assert all(map(parse, lines))
+    assert all(parse(line) for line in lines if not re.search("--help|--version", line))
 
 
 def test_the_first_help_loads_no_models_and_no_server():

@@ -18,6 +18,7 @@ def test_only_init_creates_a_store(terminal, tmp_path):
     assert not list(tmp_path.iterdir())
     assert "Created" in terminal("init --path a/b")
     assert "already" in terminal("--path a/b init")
+    assert "Not a directory" in terminal.error("init --path a/b/.duetime/schedule.sqlite")
 
 
 @pytest.mark.parametrize("line", ["--path a job list", "job --path a list", "job list --path=a"])

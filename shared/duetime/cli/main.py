@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 from duetime.cli import session
 from duetime.cli.building import built, finish
 from duetime.cli.terminal import report
-from duetime.core.errors import DuetimeError
+from duetime.core.errors import DuetimeError, Unavailable
 
 COMMANDS = {
     "serve": ("serve:serve", "Run the API, the console and the dispatcher."),
@@ -19,7 +19,7 @@ COMMANDS = {
     "job": ("commands.jobs:app", "List, inspect, cancel and retry jobs."),
     "action": ("commands.actions:app", "Name the endpoints that jobs call."),
     "schedule": ("commands.schedules:app", "Run actions again and again."),
-    "preview": ("commands.schedules:preview", "Show when a cron or an interval would fire."),
+    "preview": ("commands.preview:preview", "Show when a cron or an interval would fire."),
     "apply": ("commands.files:apply", "Make actions and schedules match a YAML file."),
     "export": ("commands.files:export", "Write actions and schedules as YAML."),
     "work": ("commands.works:app", "Regenerate a tenant's content on a cadence."),
@@ -58,9 +58,14 @@ class Root(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
-        except DuetimeError as error:
-            report(error, as_json=session.of(ctx).json)
-            raise typer.Exit(1) from None
+        except DuetimeError as refusal:
+            error = refusal
+        except OSError as failure:
+            if not failure.filename:
+                raise
+            error = Unavailable(f"can't use {failure.filename}: {failure.strerror}")
+        report(error, as_json=session.of(ctx).json)
+        raise typer.Exit(1)
 
 
 app = typer.Typer(

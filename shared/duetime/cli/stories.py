@@ -1,6 +1,6 @@
 """Telling what became of a job: its ticket, the wait, and each attempt."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import typer
 
@@ -26,8 +26,13 @@ def announce(session: Session, ticket: Ticket, wait: bool) -> None:
 def _ticket(session: Session, ticket: Ticket) -> str:
     if ticket.status == "skipped":
         return f"{ticket.job_id} was skipped: {session.client.jobs.get(ticket.job_id).error}"
-    when = f"at {long_time(to_datetime(ticket.run_at_ms))}" if ticket.scheduled else "now"
-    return f"{ticket.job_id} " + (f"runs {when}" if ticket.status == "pending" else ticket.status)
+    if ticket.status != "pending":
+        return f"{ticket.job_id} was made earlier with that key. Its status is {ticket.status}"
+    if not ticket.scheduled:
+        return f"{ticket.job_id} runs now"
+    due = to_datetime(ticket.run_at_ms)
+    verb = "runs at" if due > datetime.now(UTC) else "runs now; it was due"
+    return f"{ticket.job_id} {verb} {long_time(due)}"
 
 
 def await_outcome(session: Session, job_id: str) -> None:

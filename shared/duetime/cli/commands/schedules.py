@@ -1,13 +1,12 @@
-"""`duetime schedule` and `duetime preview`"""
+"""`duetime schedule`"""
 
-import re
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from duetime.cli import session, stories
-from duetime.cli.layout import compact, count, facts, long_time, relative, short_time, table
+from duetime.cli.layout import compact, count, facts, long_time, short_time
 from duetime.cli.lists import fetch, show_list
 from duetime.cli.manifest.terms import note_resets
 from duetime.cli.options import (
@@ -15,15 +14,22 @@ from duetime.cli.options import (
     Backoff,
     BillingMode,
     Cadence,
+    Cron,
     Cursor,
+    DstFold,
+    DstGap,
+    EndAt,
+    Every,
     IdempotencyKey,
     Limit,
     MaxAttempts,
     MaxFailures,
+    MaxRuns,
     Payload,
     RetryDelay,
     StartAt,
     Text,
+    Timezone,
     Wait,
     argument,
     flag,
@@ -33,20 +39,11 @@ from duetime.cli.options import (
     retry_policy,
 )
 from duetime.cli.terminal import say
-from duetime.core.calendar.steps import CADENCES
-from duetime.core.calendar.zones import canonical_zone, load_zone
 from duetime.core.errors import NotFound
-from duetime.core.models.schedules import Preview, ScheduleView
+from duetime.core.models.schedules import ScheduleView
 
 app = typer.Typer()
 ScheduleId = Annotated[str, argument("ID")]
-Every = Annotated[Text, option("STEP", "An interval: 15m, 2h, 1d, 1mo.")]
-Cron = Annotated[Text, option("CRON", "A cron expression, in quotes.")]
-Timezone = Annotated[Text, option("ZONE", "An IANA name, if not UTC: Europe/Paris.")]
-EndAt = Annotated[Text, option("TIME", "The latest occurrence.")]
-MaxRuns = Annotated[int | None, option("N", "Stop after this many runs.")]
-DstGap = Annotated[Text, option("WORD", "A time that clocks skip: run or skip.")]
-DstFold = Annotated[Text, option("WORD", "A time that clocks repeat: once or twice.")]
 
 
 @app.command("set")
@@ -195,57 +192,6 @@ def delete(ctx: typer.Context, schedule_id: ScheduleId) -> None:
     here = session.of(ctx)
     deleted = here.client.schedules.delete(schedule_id)
     here.show(deleted, lambda _: say(f"Deleted the schedule {schedule_id}"))
-
-
-def preview(
-    ctx: typer.Context,
-    when: Annotated[Text, argument("WHEN")] = None,
-    every: Every = None,
-    cron: Cron = None,
-    cadence: Cadence = None,
-    timezone: Timezone = None,
-    after: Annotated[Text, option("TIME", "Look from this time, if not from now.")] = None,
-    count: Annotated[int, typer.Option(metavar="N", help="How many times to show.")] = 10,
-    start_at: StartAt = None,
-    end_at: EndAt = None,
-    max_runs: MaxRuns = None,
-    dst_gap: DstGap = None,
-    dst_fold: DstFold = None,
-) -> None:
-    """Show when a schedule would fire. It needs no store.
-
-    WHEN is a cron expression, an interval or a cadence.
-
-    $ duetime preview '0 9 * * MON-FRI' --timezone Europe/Paris
-    $ duetime preview 1mo --start-at 2028-01-31T09:00Z --count 4
-    """
-    here, timing = session.of(ctx), given(**ctx.params)
-    if text := timing.pop("when", None):
-        if every or cron or cadence:
-            raise typer.BadParameter("give WHEN or one of --every, --cron and --cadence, not both")
-        timing[_kind_of(text.strip().lower())] = text
-    times = here.any_client().schedules.preview(**timing)
-    here.show(times, lambda _: _show_times(times, timezone or "UTC"))
-
-
-def _kind_of(when: str) -> str:
-    if when in CADENCES:
-        return "cadence"
-    return "every" if re.match(r"rate|[\d.]+( ?[a-z]|$)", when) else "cron"
-
-
-def _show_times(preview: Preview, timezone: str) -> None:
-    zone = load_zone(timezone := canonical_zone(timezone))
-    say(preview.description)
-    if not preview.times:
-        say("No time is left.")
-        return
-    typer.echo()
-    rows = (
-        (f"{t.astimezone(zone):%a %Y-%m-%d %H:%M:%S %Z}", f"{t:%Y-%m-%dT%H:%M:%SZ}", relative(t))
-        for t in preview.times
-    )
-    table((f"IN {timezone}", "INSTANT", "FROM NOW"), rows)
 
 
 def _say_status(schedule: ScheduleView) -> None:

@@ -9,17 +9,22 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import ScannerError
 
 from duetime.core.errors import Invalid, shown
 
 Trail = tuple[str, ...]
+Hints = tuple[tuple[str, str], ...]
 
 _TAG = re.compile(r"tag:yaml\.org,2002:(map|seq|str|int|float|bool|null|timestamp|merge|value)")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{,4000})(\.\d+)?([eE][+-]\d{1,3})?", re.ASCII)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # An alias can stand for itself, or multiply a small file beyond any memory.
 _DEEPEST, _MOST_VALUES = 64, 1_000_000
-_HINTS = (
+_HINTS: Hints = (("[\u00a0\u202f]", "the line has a no-break space, so retype its spaces"),)
+_SYNTAX_HINTS: Hints = (
+    *_HINTS,
+    ("^`", "remove the Markdown fence"),
     (r":\s+[*@]", "put quotes around a value that starts with * or @"),
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"\{.*\$\{", "put quotes around a ${...} that stands inside braces"),
@@ -29,6 +34,7 @@ _HINTS = (
 @dataclass
 class Manifest:
     name: str
+    text: str
     values: Any = None
     lines: dict[Trail, int] = field(default_factory=dict)
 
@@ -38,21 +44,22 @@ class Manifest:
             trail = trail[:-1]
         return self.fault_at(self.lines.get(trail, 1), message)
 
-    def fault_at(self, line: int, message: str) -> Invalid:
-        return Invalid(f"{self.name}, line {line}: {message}")
+    def fault_at(self, line: int, message: str, hints: Hints = _HINTS) -> Invalid:
+        written = "".join(self.text.split("\n")[line - 1 : line])
+        fitting = [hint for pattern, hint in hints if re.search(pattern, written)]
+        return Invalid("; ".join([f"{self.name}, line {line}: {message}", *fitting]))
 
 
 def read(name: str, text: str) -> Manifest:
-    manifest, yaml = Manifest(name), YAML(typ="safe", pure=True)
+    manifest, yaml = Manifest(name, text), YAML(typ="safe", pure=True)
     try:
         if root := yaml.compose(text):
             manifest.values = _Builder(manifest).value(root, ())
     except MarkedYAMLError as error:
-        line = error.problem_mark.line
-        written = "".join(text.split("\n")[line : line + 1])
-        hints = [hint for pattern, hint in _HINTS if re.search(pattern, written)]
+        # An unclosed quote or a missing colon is noticed only some lines on.
+        mark = (isinstance(error, ScannerError) and error.context_mark) or error.problem_mark
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        raise manifest.fault_at(line + 1, "; ".join([problem, *hints])) from None
+        raise manifest.fault_at(mark.line + 1, problem, _SYNTAX_HINTS) from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position)
         raise manifest.fault_at(line + 1, "YAML allows no control character; remove it") from None

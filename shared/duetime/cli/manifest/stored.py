@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from duetime.cli.terminal import note
 from duetime.client import Client, Invalid
 from duetime.core.models.actions import ActionView
 from duetime.core.models.schedules import ScheduleView
@@ -21,5 +22,6 @@ def read_stored(client: Client) -> Stored:
     except Invalid as error:
         if error.code != "SCHEDULES_DISABLED":
             raise
+        note("Schedules are turned off on this installation, so none could be read.")
         schedules = {}
     return {"actions": actions, "schedules": schedules}
