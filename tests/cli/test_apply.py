@@ -137,6 +137,16 @@ def test_values_arrive_as_written(apply, local):
     assert local.get("/schedules/s")["payload"] == {"404": texts, "no": [1, -2.5, True, None, "1"]}
 
 
+def test_a_json_file_is_yaml_too(apply, local):
+    apply(json.dumps({"schedules": {"s": {"action": "chat/send", "every": "1h", "payload": "😀"}}}))
+    assert local.get("/schedules/s")["payload"] == "😀"
+
+
+def test_a_url_is_enough_for_a_target(apply, local):
+    apply("actions:\n  a/b:\n    target: https://a.example/${HOOK}")
+    assert local.get("/actions/a/b")["target"]["url"] == "https://a.example/secret-path"
+
+
 def test_anchors_share_terms(apply, local):
     apply("schedules:\n  a: &usual {action: chat/send, every: 1h}\n  b: {<<: *usual, every: 2h}")
     assert [each["every"] for each in local.items("/schedules")] == ["1h", "2h"]
@@ -186,7 +196,7 @@ def test_a_refusal_by_the_server_says_how_far_it_got(apply, duetime, local):
 
 
 _TEXTS = st.text() | st.sampled_from(
-    ["NO", "1.0", "<<", "$${A}", "${A}", "null", "1e+5", " a", "="]
+    ["NO", "1.0", "\x85" * 200, "a\n", "\uffff", "<<", "$${A}", "${A}", "null", "1e+5", " a", "="]
 )
 _VALUES = st.recursive(
     st.none()

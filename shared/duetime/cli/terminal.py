@@ -12,9 +12,9 @@ import typer
 
 from duetime.core.errors import DuetimeError
 
-# Control characters, the marks that reorder or break a line, and halves of surrogate pairs.
-UNSAFE = re.compile(
-    "[\0-\t\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+# Control characters, the marks that reorder or break a line, and codes that are no characters.
+_UNSAFE = re.compile(
+    "[\0-\t\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 
 # The API's messages name routes. At a terminal, commands are of more use.
@@ -28,7 +28,7 @@ _COMMAND_FOR_ROUTE = {
 
 def escaped(text: str) -> str:
     """Keeps line ends. The escapes are also those of JSON, and of YAML in double quotes."""
-    return UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def plain(text: object) -> str:

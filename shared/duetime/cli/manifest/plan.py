@@ -11,6 +11,7 @@ from duetime.cli.manifest.reading import Manifest
 from duetime.cli.manifest.references import expanded
 from duetime.cli.manifest.stored import SECTIONS, Section, Stored, View
 from duetime.cli.manifest.terms import Terms, terms_of
+from duetime.client.actions import target_at
 from duetime.core.errors import DuetimeError, Invalid, shown
 from duetime.core.models.actions import ActionRequest
 from duetime.core.models.base import NAME_RULE, Reply, is_name, parse
@@ -67,7 +68,7 @@ class Planner:
         view = self.stored[section].get(name)
         before = terms_of(view) if view else {}
         body = expanded(body, before)
-        request = parse(ActionRequest, body) if section == "actions" else self._schedule(name, body)
+        request = _action(body) if section == "actions" else self._schedule(name, body)
         if request.managed_by:
             raise Invalid("managedBy: apply sets this itself; remove it", field="managedBy")
         after = terms_of(request)
@@ -127,6 +128,13 @@ def check_outline(manifest: Manifest) -> None:
 def locate(manifest: Manifest, section: Section, name: str, error: DuetimeError) -> Invalid:
     trail = (section, name, *(error.field or "").split("."))
     return manifest.fault(trail, f"{name if name.isprintable() else shown(name)}: {error.message}")
+
+
+def _action(body: object) -> ActionRequest:
+    """As for `action set`, a URL or an ARN is enough for a target."""
+    if isinstance(body, dict) and isinstance(address := body.get("target"), str):
+        body = body | {"target": target_at(address)}
+    return parse(ActionRequest, body)
 
 
 def _check_name(section: Section, name: str) -> None:

@@ -85,7 +85,7 @@ class _Builder:
             items = enumerate(node.value)
             return [self.value(item, (*trail, str(i)), depth + 1) for i, item in items]
         if tag[1] == "str" or _is_header(trail):
-            return node.value
+            return _text(node.value)
         return _scalar(node.value)
 
     def _mapping(self, node: MappingNode, trail: Trail, depth: int) -> dict[str, Any]:
@@ -106,12 +106,17 @@ class _Builder:
                 raise self.manifest.fault_at(line, problem)
             else:
                 self.manifest.lines[*trail, key.value] = line
-                own[key.value] = self.value(value, (*trail, key.value), depth)
+                own[_text(key.value)] = self.value(value, (*trail, key.value), depth)
         return merged | own
 
 
 def _is_header(trail: Trail) -> bool:
     return trail[:1] == ("actions",) and trail[2:-1] == ("target", "headers")
+
+
+def _text(scalar: str) -> str:
+    """Joins the two escapes that a JSON writer makes of an emoji."""
+    return scalar.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _scalar(text: str) -> Any:

@@ -1,26 +1,24 @@
 """An export: the stored terms as YAML, with a reference in place of each secret."""
 
-import io
+import json
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
-
-from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from duetime.cli.manifest.differences import origin_of
 from duetime.cli.manifest.references import literal, stand_in
 from duetime.cli.manifest.stored import SECTIONS, Stored, View
 from duetime.cli.manifest.terms import Terms, terms_of
-from duetime.cli.terminal import UNSAFE, escaped
+from duetime.cli.terminal import escaped
 from duetime.core.models.actions import ActionView
 
 _PREFACE = """\
 # Secrets are left out. ${NAME:keep} is the environment variable NAME or, if that
 # is not set, the value that is stored already.
 """
-# What needs an escape, or what a reader of YAML 1.1 would take for a boolean or a number.
-_RISKY = re.compile(rf"{UNSAFE.pattern}|\n|^(y|n|yes|no|on|off|[-+.\d][\d:._e+-]*)$", re.I)
+# What every reader of YAML, 1.1 too, takes for text without quotes.
+_BARE = re.compile(r"(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*", re.I | re.ASCII)
 
 
 def exported(stored: Stored, with_paths: bool) -> dict[str, dict[str, Terms]]:
@@ -56,17 +54,30 @@ def _is_open(url: str, with_paths: bool) -> bool:
 
 
 def as_yaml(sections: dict[str, dict[str, Terms]]) -> str:
-    yaml, out = YAML(), io.StringIO()
-    yaml.width = 2**31
-    yaml.dump(_quoted(sections), out)
-    text = escaped(out.getvalue())
+    """Written here, as a library takes seconds over a large export. JSON's scalars are YAML's."""
+    text = escaped("".join(_lines(sections, "")))
     return _PREFACE + text if ":keep}" in text else text
 
 
-def _quoted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_quoted(key): _quoted(each) for key, each in value.items()}
+def _lines(values: dict[str, Any], indent: str) -> Iterator[str]:
+    for key, value in values.items():
+        lead = indent + _key(key, f"\n{indent}")
+        if isinstance(value, dict) and value:
+            yield f"{lead}\n"
+            yield from _lines(value, f"{indent}  ")
+        else:
+            yield f"{lead} {_inline(value)}\n"
+
+
+def _key(key: str, gap: str) -> str:
+    """YAML has another form for a key that, once escaped, could pass 1,024 characters."""
+    return f"{_inline(key)}:" if len(key) <= 160 else f"? {_inline(key)}{gap}:"
+
+
+def _inline(value: object) -> str:
     if isinstance(value, list):
-        return [_quoted(each) for each in value]
-    risky = isinstance(value, str) and _RISKY.search(value)
-    return DoubleQuotedScalarString(value) if risky else value
+        return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_key(k, ' ')} {_inline(v)}" for k, v in value.items()) + "}"
+    bare = isinstance(value, str) and _BARE.fullmatch(value)
+    return str(value) if bare else json.dumps(value, ensure_ascii=False)
