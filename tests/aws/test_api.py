@@ -26,6 +26,16 @@ def test_a_lost_reply_and_then_a_rivals_write_is_no_reason_for_a_second_job(calm
     assert len(calm.items("/jobs")) == 1
 
 
+def test_a_batch_that_timed_out_is_finished_by_the_same_request(calm):
+    request = "POST", "/jobs/batch", {"jobs": [JOB] * 20}, {"Idempotency-Key": "import-7"}
+    calm.weather.unanswered_writes = 0.5
+    assert calm.call(*request).status == 503
+    calm.weather.unanswered_writes = 0
+    job_ids = [ticket["jobId"] for ticket in calm.call(*request).data["items"]]
+    calm.advance("3m")
+    assert deliveries(calm) == dict.fromkeys(job_ids, 1)
+
+
 @pytest.mark.parametrize("outage", ["dynamodb", "PutItem"])
 def test_an_outage_of_the_store_is_a_503_that_stores_nothing(calm, outage):
     calm.weather.outages = {outage}

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from duetime.core.errors import Unavailable
+from duetime.core.errors import Invalid, Unavailable
 from duetime.service.ports import Row, Write
 from tests.aws.steps import deliveries, key_of, messages, metric, submit, submit_many
 from tests.worlds.cloud.weather import Weather
@@ -99,6 +99,14 @@ def test_shards_are_drained_in_parallel(cloud_with, monkeypatch):
         assert cloud.invoke("dispatch", {})["claimed"] == 100
     cloud.advance()
     assert deliveries(cloud) == dict.fromkeys(job_ids, 1)
+
+
+def test_a_dispatcher_can_be_given_one_shard(calm):
+    overdue_backlog(calm, 100)
+    shares = [calm.invoke("dispatch", {"shard": n})["due"] for n in range(8)]
+    assert (sum(shares), all(shares)) == (100, True)
+    with pytest.raises(Invalid, match="from 0 to 7"):
+        calm.invoke("dispatch", {"shard": 8})
 
 
 def test_a_backlog_larger_than_one_invocation_drains_over_several(calm):

@@ -37,6 +37,14 @@ def test_no_payload_secret_or_users_text_is_printed(calm):
         assert text not in output
 
 
+def test_an_unexpected_error_is_logged_without_its_text(calm, monkeypatch):
+    monkeypatch.setattr(calm.store, "get", lambda _: int(SECRET))
+    assert calm.call("GET", "/jobs/any").status == 500
+    (line,) = (line for line in calm.printed if "exception" in line)
+    assert line["exception"].endswith("ValueError")
+    assert SECRET not in calm.lambdas.output.getvalue()
+
+
 def test_outcomes_are_counted_once_each(cloud):
     cloud.action()
     cloud.receiver.answers = [503, 200, 400]

@@ -26,13 +26,18 @@ FAULTS = {
 }
 STORM = {
     **{name: 0.2 for faults, _ in FAULTS.values() for name in faults if faults[name] == 1},
-    "lost_ticks": 0.2, "lost_messages": 0.2, "empty_pages": 0.2,
-    "index_lag": MINUTE, "tick_delay": MINUTE, "message_delay": 20_000,
-    "grain": 1, "hold_early_messages": False,
+    "lost_ticks": 0.2,
+    "lost_messages": 0.2,
+    "empty_pages": 0.2,
+    "index_lag": MINUTE,
+    "tick_delay": MINUTE,
+    "message_delay": 20_000,
+    "grain": 1,
+    "hold_early_messages": False,
 }
 
 
-def story(cloud):
+def story(cloud, once_set_up=lambda: None):
     """Checks the results, and gives how late each first attempt was."""
     cloud.receiver.default = lambda call: (
         503 if call.payload == "flaky" and call.attempt < 3 else 200
@@ -50,6 +55,7 @@ def story(cloud):
     flaky = submit(cloud, payload="flaky", delay="4m")
     for delay in ("30s", "5m"):
         cloud.post(f"/jobs/{submit(cloud, delay=delay)}/cancel")
+    once_set_up()
     cloud.advance("3h")
 
     runs = acme.items("/jobs?scheduleId=pulse")
@@ -78,6 +84,13 @@ def test_all_faults_together_change_only_lateness(cloud_with, seed):
     cloud = cloud_with(Weather(seed, **STORM), DUETIME_SHARDS="2")
     story(cloud)
     assert cloud.weather.struck["lost_messages"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_writes_that_take_effect_unanswered_change_only_lateness(cloud_with, seed):
+    cloud = cloud_with(Weather(seed), DUETIME_SHARDS="2")
+    story(cloud, once_set_up=lambda: setattr(cloud.weather, "unanswered_writes", 0.2))
+    assert cloud.weather.struck["unanswered_writes"]
 
 
 @pytest.mark.parametrize("minutes", ["1", "2", "10"])

@@ -55,6 +55,24 @@ def test_two_workers_on_one_occurrence_make_one_job(calm):
     assert len(calm.items("/jobs")) == len(calm.receiver.calls) == 1
 
 
+def test_a_job_that_a_rival_ends_between_two_reads_is_not_taken_for_damaged(calm, monkeypatch):
+    calm.put("/schedules/report", action="chat/send", every="1h")
+    calm.post("/schedules/report/run")
+    body, get = calm.queue.waiting[0][-1].body, calm.store.get
+
+    def get_and_then_be_overtaken(keys):
+        found = get(keys)
+        monkeypatch.undo()
+        calm.queue.add(body, calm.clock.now())
+        calm.work()
+        return found
+
+    monkeypatch.setattr(calm.store, "get", get_and_then_be_overtaken)
+    calm.work()
+    assert (len(calm.receiver.calls), workers(calm)) == (1, 2)
+    assert messages(calm) == ["job pending", "job running", "job succeeded"]
+
+
 def test_one_invocation_delivers_many_jobs_at_once(calm):
     submit_many(calm, 250)
     arrived, all_here = [], asyncio.Event()

@@ -4,11 +4,13 @@ import logging
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from traceback import format_tb
 from typing import Any
 
 from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 from aws_lambda_powertools.metrics import EphemeralMetrics
 
+from duetime.core.errors import Unavailable, Unreadable
 from duetime.core.records.jobs import Attempt, Job
 from duetime.core.records.reports import Notification
 from duetime.service.ports import Written
@@ -27,9 +29,17 @@ _ATTEMPT_METRICS = {
 _samples = deque[tuple[str, str, float]](maxlen=100_000)
 
 
+class _Formatter(LambdaPowertoolsFormatter):
+    def formatException(self, ei: Any) -> str:
+        """Where it was raised, but not its text, which can quote a payload or a secret."""
+        kind, error, frames = ei
+        told = f": {error}" if isinstance(error, Unreadable | Unavailable) else ""
+        return f"{''.join(format_tb(frames))}{kind.__name__}{told}"
+
+
 def observed(handler: Handler, stage: str) -> Handler:
     """The handler, with JSON log lines, and with its metrics printed as each invocation ends."""
-    formatter = LambdaPowertoolsFormatter(location=None, use_rfc3339=True, utc=True)
+    formatter = _Formatter(location=None, use_rfc3339=True, utc=True, serialize_stacktrace=False)
     output = logging.StreamHandler(sys.stdout)
     output.setFormatter(formatter)
     log.handlers, log.propagate = [output], False

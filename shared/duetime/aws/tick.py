@@ -8,6 +8,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from duetime.aws import heartbeat, telemetry
 from duetime.aws.installation import Installation
+from duetime.aws.items import shard_of
+from duetime.core.errors import Invalid
 from duetime.core.limits import SECOND
 from duetime.core.models.reports import DispatchCounts
 from duetime.service.engine.dispatch import claim, open_lanes, passes
@@ -27,13 +29,18 @@ class Dispatcher:
         if "key" in event:
             until = runtime.clock.now() + runtime.wakeups.lookahead
             return claim(runtime, [event["key"]], until).model_dump()
-        return self._tick(context).model_dump()
+        lanes = open_lanes(runtime)
+        if "shard" in event:  # For a stack so busy that each shard has a rule of its own.
+            lanes = [lane for lane in lanes if lane.endswith(shard_of("", event["shard"]))]
+            if not lanes:
+                raise Invalid(f"shard: give a number from 0 to {self._shards - 1}")
+        return self._tick(lanes, context).model_dump()
 
-    def _tick(self, context: LambdaContext) -> DispatchCounts:
+    def _tick(self, lanes: list[str], context: LambdaContext) -> DispatchCounts:
         """A lane that fails does so after the others are done, and leaves no heartbeat."""
         with ThreadPoolExecutor(_LANES_AT_ONCE) as pool:
-            lanes = [pool.submit(self._drain, lane, context) for lane in open_lanes(self.runtime)]
-        counts, ages = zip(*(lane.result() for lane in lanes), strict=True)
+            drains = [pool.submit(self._drain, lane, context) for lane in lanes]
+        counts, ages = zip(*(drain.result() for drain in drains), strict=True)
         heartbeat.beat(self.runtime.store, self.runtime.clock.now(), self._shards)
         telemetry.count("Ticks")
         telemetry.measure("BacklogAgeSeconds", "Seconds", max(ages) / SECOND)

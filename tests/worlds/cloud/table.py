@@ -4,6 +4,7 @@ import heapq
 import re
 from math import ceil
 
+from botocore.exceptions import ReadTimeoutError
 from moto.dynamodb.comparisons import get_filter_expression
 from moto.dynamodb.models import DynamoDBBackend, DynamoType
 from moto.dynamodb.models import Table as MotoTable
@@ -110,7 +111,7 @@ class Table(Service):
         if fault == "lost_replies":
             self.between_tries()
             self._write_alone(request, retries=1)
-        return {}
+        return self._reply_to_write()
 
     delete_item = put_item
 
@@ -145,6 +146,11 @@ class Table(Service):
             raise Refusal("TransactionCanceledException", CancellationReasons=reasons)
         for action, (key, old, _) in zip(actions, checks, strict=True):
             self._bill_write(old, self._store(key, old, action.get("Item")), times=2)
+        return self._reply_to_write()
+
+    def _reply_to_write(self):
+        if self.account.caller and self.weather.strikes("unanswered_writes"):
+            raise ReadTimeoutError(endpoint_url="dynamodb")
         return {}
 
     def _write_alone(self, request, retries):

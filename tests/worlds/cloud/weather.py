@@ -17,6 +17,8 @@ class Weather:
     conflicts: float = 0.05
     lost_replies: float = 0.05
     empty_pages: float = 0.05
+    # A write takes effect, and every one of the SDK's tries times out.
+    unanswered_writes: float = 0
     lost_ticks: float = 0
     lost_messages: float = 0
     lost_entries: float = 0

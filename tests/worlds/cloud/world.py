@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import deque
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -11,7 +12,7 @@ from unittest.mock import patch
 from moto.core.model_instances import reset_model_data
 
 from duetime.api.requests import body_of
-from duetime.aws.dynamodb import DynamoStore
+from duetime.aws.dynamodb import POOLS, DynamoStore
 from duetime.aws.items import DUE
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER
@@ -55,6 +56,7 @@ class CloudWorld(World):
             "os.urandom": Random(self.weather.seed).randbytes,
             "duetime.aws.installation.Clock": lambda: self.clock,
             "duetime.aws.installation.DynamoStore": one_store,
+            "duetime.aws.telemetry._samples": deque(),
             # A retry's pause would move the clock off its whole second.
             "duetime.aws.calls.uniform": min,
         }
@@ -140,8 +142,12 @@ class CloudWorld(World):
         time_left = self.weather.worker_time
         self.queue.poll(lambda e, chain: self.invoke(function, e, chain=chain, time_left=time_left))
 
+    def _is_open(self, lane):
+        assert lane.partition("#")[0] in POOLS, f"no tick looks at the lane {lane}"
+        return is_open(self._runtime, lane)
+
     def _ticks_needed_from(self):
-        first = self.table.first_due(lambda lane: is_open(self._runtime, lane))
+        first = self.table.first_due(self._is_open)
         try:
             at = DUE.read(first.partition(" ")[0]) if first else FOREVER
         except ValueError:
