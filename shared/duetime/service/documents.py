@@ -8,7 +8,8 @@ from duetime.core.limits import DAY, MAX_CALLBACK_SECONDS, SECOND
 from duetime.core.records.documents import MAX_INLINE_BYTES, Blob, Document, Litter
 from duetime.service.change import Change
 
-# A job that has started may still show a payload that its schedule has since dropped.
+# A job that has started may still show a payload that its schedule has since dropped. This is the
+# longest that it runs without being saved.
 _LONGEST_RUN = MAX_CALLBACK_SECONDS * SECOND + DAY
 
 
@@ -25,9 +26,12 @@ def text_of(change: Change, tenant: str, document: Document | None) -> bytes:
 
 
 def value_of(change: Change, tenant: str, document: Document | None) -> object:
-    if document and document.blob and not change.get(Blob, tenant, document.blob):
-        return None
-    return from_json(text_of(change, tenant, document)) if document else None
+    kept = is_kept(change, tenant, document)
+    return from_json(text_of(change, tenant, document)) if kept else None
+
+
+def is_kept(change: Change, tenant: str, document: Document | None) -> bool:
+    return bool(document and (not document.blob or change.get(Blob, tenant, document.blob)))
 
 
 def blob_keys(tenant: str, *documents: Document | None) -> list[str]:
@@ -39,6 +43,12 @@ def discard(change: Change, tenant: str, document: Document | None, shared: bool
     if document and document.blob:
         remove_at = change.now + change.settings.retention + (_LONGEST_RUN if shared else 0)
         change.put(Litter(tenant=tenant, id=document.blob, remove_at=remove_at))
+
+
+def prolong(change: Change, tenant: str, document: Document | None) -> None:
+    """For a job that goes on with a payload that its schedule has discarded."""
+    if document and document.blob and change.get(Litter, tenant, document.blob):
+        discard(change, tenant, document, shared=True)
 
 
 def rescue(change: Change, tenant: str, document: Document | None) -> None:

@@ -59,6 +59,23 @@ def jitter(schedule: Schedule, occurrence: int) -> int:
     return most and stable_number(most + 1, schedule.tenant, schedule.id, occurrence)
 
 
+def new_job(schedule: Schedule, job_id: str, run: Run, serial: int) -> Job:
+    delay = jitter(schedule, run.at) if run.origin == "occurrence" else 0
+    return Job(
+        tenant=schedule.tenant,
+        id=job_id,
+        action=schedule.terms.action,
+        serial=serial,
+        scheduled_for=run.at,
+        run_at=run.at + delay,
+        origin=run.origin,
+        hold="queued",
+        schedule_id=schedule.id,
+        incarnation=schedule.incarnation,
+        borrowed=schedule.borrowed,
+    )
+
+
 def track(schedule: Schedule, job: Job) -> Schedule:
     """The schedule after one of its jobs has changed."""
     runs = dict(schedule.runs)

@@ -27,23 +27,15 @@ def look(change: Change, schedule: Schedule) -> Delivery | None:
     return None
 
 
-def skip_overdue(change: Change, schedule: Schedule, reason: str) -> Schedule:
-    """Leaves a record of the occurrences that a pause, edit or delete has overtaken."""
-    if (first := schedule.next_at) is None or first > change.now:
-        return schedule
-    dropped = missed.Dropped(first, *schedule.recurrence.count(first, change.now))
-    _skip(change, schedule, first, f"{dropped.describe()} ({reason})", dropped.number)
-    return replace(schedule, last_occurrence=change.now)
-
-
 def _fire(change: Change, schedule: Schedule, first: int) -> None:
     verdict = missed.judge(schedule, first, change.now, change.settings.grace_seconds)
+    schedule = change.put(replace(schedule, last_occurrence=verdict.latest))
     if dropped := verdict.dropped:
         reason = f"{dropped.describe()} (missed: {schedule.terms.missed})"
-        job = _skip(change, schedule, dropped.first, reason, dropped.number)
+        job = saving.skip(change, schedule, dropped.first, reason, dropped.number)
         notify(change, "occurrences_missed", job, f"Schedule {schedule.id}: {reason}")
     if verdict.run and (bar := _barred_by_plan(change, schedule, verdict.latest)):
-        job = _skip(change, schedule, verdict.run[0], bar, len(verdict.run))
+        job = saving.skip(change, schedule, verdict.run[0], bar, len(verdict.run))
         schedule = saving.current(change, schedule)
         if not schedule.paused:  # A pause has its own notification.
             told = f"Schedule {schedule.id} skipped a run: {bar}"
@@ -51,7 +43,7 @@ def _fire(change: Change, schedule: Schedule, first: int) -> None:
     elif verdict.run:
         schedule = _admit(change, schedule, verdict)
     claim = schedule.claim if verdict.anchor == schedule.anchor else None
-    schedule = replace(schedule, anchor=verdict.anchor, last_occurrence=verdict.latest, claim=claim)
+    schedule = replace(schedule, anchor=verdict.anchor, claim=claim)
     saving.save_schedule(change, schedules.aim(schedule, change.now))
 
 
@@ -77,7 +69,7 @@ def _admit(change: Change, schedule: Schedule, verdict: missed.Verdict) -> Sched
         for at in verdict.run
     }
     if reason := overlap.refusal(schedule, next(iter(runs.values()))):
-        job = _skip(change, schedule, verdict.run[0], reason, len(runs))
+        job = saving.skip(change, schedule, verdict.run[0], reason, len(runs))
         if (skips := schedule.skips_in_a_row + 1) >= _SKIPS_WORTH_TELLING:
             told = f"Schedule {schedule.id} skipped {skips} runs in a row, up to "
             notify(change, "overlap_skipped", job, f"{told}{to_iso(verdict.latest)}: {reason}")
@@ -87,8 +79,3 @@ def _admit(change: Change, schedule: Schedule, verdict: missed.Verdict) -> Sched
     more = overlap.occurrences_to_run(admitted) - overlap.occurrences_to_run(schedule)
     run_count = schedule.run_count + more
     return replace(admitted, run_count=run_count, skips_in_a_row=0, established=True)
-
-
-def _skip(change: Change, schedule: Schedule, at: int, reason: str, number: int) -> Job:
-    job = turns.new_job(change, schedule, job_id(schedule.incarnation, at), Run(at, "occurrence"))
-    return saving.end_job(change, replace(job, run_at=at, skipped_count=number), "skipped", reason)

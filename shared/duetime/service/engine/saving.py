@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from duetime.core.ids import stable_number
+from duetime.core.ids import job_id, stable_number
 from duetime.core.limits import DAY
 from duetime.core.models.jobs import JobStatus
 from duetime.core.records.jobs import Charge, Job
 from duetime.core.records.reports import LedgerEntry, Subtotal
-from duetime.core.records.schedules import Schedule
-from duetime.core.rules import attempts, schedules
+from duetime.core.records.schedules import Run, Schedule
+from duetime.core.rules import attempts, missed, schedules
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine.notifying import notify
@@ -23,7 +23,10 @@ def save_job(change: Change, job: Job) -> Job:
         _wind_up(change, job)
     elif job.claim:
         job = replace(job, claim=None)
-    if job.incarnation and (schedule := schedule_of(change, job)):
+    schedule = schedule_of(change, job)
+    if job.incarnation and (not schedule or schedule.ended or schedule.payload != job.payload):
+        documents.prolong(change, job.tenant, job.payload)
+    if schedule:
         tracked = change.put(schedules.track(schedule, job))
         if tracked.failure_count > schedule.failure_count and schedules.failed_too_often(tracked):
             reason = f"{tracked.failure_count} failures in a row; the last: {job.error}"
@@ -33,6 +36,22 @@ def save_job(change: Change, job: Job) -> Job:
 
 def end_job(change: Change, job: Job, status: JobStatus, reason: str) -> Job:
     return save_job(change, attempts.close(job, status, reason, change.now))
+
+
+def skip(change: Change, schedule: Schedule, at: int, reason: str, number: int) -> Job:
+    """One record for `number` occurrences from `at` on."""
+    id = job_id(schedule.incarnation, at)
+    job = schedules.new_job(schedule, id, Run(at, "occurrence"), change.serial())
+    return end_job(change, replace(job, run_at=at, skipped_count=number), "skipped", reason)
+
+
+def skip_overdue(change: Change, schedule: Schedule, deed: str) -> Schedule:
+    """Leaves a record of the occurrences that a pause, edit or delete has overtaken."""
+    if (first := schedule.next_at) is None or not schedule.last_occurrence < first <= change.now:
+        return schedule
+    dropped = missed.Dropped(first, *schedule.recurrence.count(first, change.now))
+    skip(change, schedule, first, f"{dropped.describe()} (the schedule was {deed})", dropped.number)
+    return replace(schedule, last_occurrence=change.now)
 
 
 def current(change: Change, schedule: Schedule) -> Schedule:
@@ -49,7 +68,7 @@ def save_schedule(change: Change, schedule: Schedule) -> Schedule:
 
 def pause_automatically(change: Change, schedule: Schedule, reason: str) -> None:
     if schedule.status in ("active", "completed") and (schedule.next_at or schedule.runs):
-        save_schedule(change, schedules.pause(schedule, reason))
+        save_schedule(change, schedules.pause(skip_overdue(change, schedule, "paused"), reason))
         notify(change, "schedule_paused", schedule, f"Schedule {schedule.id} was paused: {reason}")
 
 

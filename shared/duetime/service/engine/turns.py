@@ -37,7 +37,7 @@ def advance(change: Change, schedule: Schedule) -> bool:
     """Makes as many moves as the commit has room for. True if some are left for the next."""
     schedule = saving.current(change, schedule)
     while moves := overlap.next_moves(schedule):
-        stored = (id for id, _ in moves[:_MOST_WRITES] if schedule.runs[id].state != "unwritten")
+        stored = (id for id, _ in moves[:_MOST_WRITES] if _may_be_stored(schedule.runs[id]))
         change.snapshot.fetch(
             key for id in stored if (key := Job.key_of(schedule.tenant, id)) not in change.written
         )
@@ -54,29 +54,15 @@ def advance(change: Change, schedule: Schedule) -> bool:
     return False
 
 
-def new_job(change: Change, schedule: Schedule, job_id: str, run: Run) -> Job:
-    delay = schedules.jitter(schedule, run.at) if run.origin == "occurrence" else 0
-    return Job(
-        tenant=schedule.tenant,
-        id=job_id,
-        action=schedule.terms.action,
-        serial=change.serial(),
-        scheduled_for=run.at,
-        run_at=run.at + delay,
-        origin=run.origin,
-        hold="queued",
-        schedule_id=schedule.id,
-        incarnation=schedule.incarnation,
-        borrowed=schedule.borrowed,
-    )
+def _may_be_stored(run: Run) -> bool:
+    """A backfill's key can bring back the id of an expired job that is yet to be removed."""
+    return run.state != "unwritten" or run.origin == "backfill"
 
 
 def _make(change: Change, schedule: Schedule, job_id: str, move: overlap.Move) -> None:
     run = schedule.runs[job_id]
-    if run.state == "unwritten":
-        job = new_job(change, schedule, job_id, run)
-    else:
-        job = change.require(Job, schedule.tenant, job_id)
+    stored = change.get(Job, schedule.tenant, job_id) if _may_be_stored(run) else None
+    job = stored or schedules.new_job(schedule, job_id, run, change.serial())
     if move == "write":
         saving.save_job(change, job)
     elif move == "hold":

@@ -77,7 +77,8 @@ def _retry(change: Change, job: Job) -> Job:
         return change.put(job)
     if (schedule := schedule_of(change, job)) and not schedule.ended:
         return runs.run_again(change, schedule, job)
-    if job.borrowed or not job.payload or plan_of(change, job.tenant):
+    kept = documents.is_kept(change, job.tenant, job.payload)
+    if job.borrowed or not kept or plan_of(change, job.tenant):
         raise Conflict(f"the schedule of {job.id} is gone; run a schedule that exists instead")
     # Its schedule has gone, so it goes on alone, with a payload of its own.
     payload = documents.keep(change, job.tenant, documents.text_of(change, job.tenant, job.payload))
@@ -117,9 +118,11 @@ def _source(caller: Caller, query: JobQuery) -> Source:
 
 
 def _view(caller: Caller, change: Change, job: Job) -> JobView:
-    action, payload = job.action, job.payload
+    action, payload, hold = job.action, job.payload, job.hold
     if job.status == "pending" and (schedule := schedule_of(change, job)):
         action, payload = schedule.terms.action, schedule.payload
+        # A resume doesn't rewrite the jobs that have yet to get their turn.
+        hold = hold if schedule.paused else hold and "queued"
     # What the operator's own generator answers is not for its customers.
     privy = not job.borrowed or caller.can("operator")
     return JobView(
@@ -134,7 +137,7 @@ def _view(caller: Caller, change: Change, job: Job) -> JobView:
         created_at=to_datetime(job.created_at),
         finished_at=to_datetime(job.finished_at) if job.finished_at else None,
         origin=job.origin,
-        hold=job.hold,
+        hold=hold,
         schedule_id=job.schedule_id,
         skipped_count=job.skipped_count,
         history_id=job.history_id,

@@ -10,7 +10,7 @@ from duetime.core.models.schedules import Backfill, BackfillRequest
 from duetime.core.records.accounts import Plan
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Run, Schedule
-from duetime.core.rules import overlap, plans
+from duetime.core.rules import overlap, plans, schedules
 from duetime.core.times import to_iso, to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
@@ -68,7 +68,7 @@ def run_now(caller: Caller, change: Change, schedule: Schedule) -> Ticket:
     if earlier := earlier_job(change, caller.tenant, key, fingerprint):
         return ticket(earlier)
     run = _manual(change)
-    job = turns.new_job(change, schedule, keyed_job_id(caller.tenant, key), run)
+    job = schedules.new_job(schedule, keyed_job_id(caller.tenant, key), run, change.serial())
     job = replace(job, fingerprint=fingerprint)
     plan = _binding_plan(change, schedule)
     if reason := overlap.refusal(schedule, run):

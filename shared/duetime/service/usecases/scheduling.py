@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Invalid, Unavailable
+from duetime.core.errors import Contended, Invalid, Unavailable
 from duetime.core.ids import random_id
 from duetime.core.models.schedules import ScheduleTerms
 from duetime.core.records.schedules import Schedule
@@ -14,7 +14,7 @@ from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.access import Caller
 from duetime.service.change import Change
-from duetime.service.engine import firing, saving, turns
+from duetime.service.engine import saving, turns
 from duetime.service.lookups import plan_of, tenant_of
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ def change_schedule(caller: Caller, schedule_id: str, rule: Callable[[Change], T
     try:
         while more:
             more = caller.runtime.change(carry_on)
-    except Unavailable:
+    except (Unavailable, Contended):
         pass  # The change is made, and the schedule is due: the engine does the rest.
     return done[0]
 
@@ -104,7 +104,7 @@ def save(change: Change, schedule: Schedule) -> Schedule:
     _check_plan(change, before, schedule)
     if before and before.next_at != schedule.next_at:
         deed = schedule.ended or ("paused" if schedule.paused else "edited")
-        used = firing.skip_overdue(change, before, f"the schedule was {deed}").last_occurrence
+        used = saving.skip_overdue(change, before, deed).last_occurrence
         if used != before.last_occurrence:
             schedule = schedules.aim(replace(schedule, last_occurrence=used), change.now)
     turns.advance(change, saving.save_schedule(change, schedule))
