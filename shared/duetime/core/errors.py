@@ -1,15 +1,18 @@
 """Every refusal, with the HTTP status and code that it is reported under."""
 
+import re
 import reprlib
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
 _brief.maxlevel = 2
+# The secret end of an API key or a signing secret, pasted where an id belongs.
+_SECRET = re.compile(r"\b(dt_[A-Za-z0-9]{16}_|dt_|whsec_)[A-Za-z0-9+/=]{32,}")
 
 
 def shown(value: object) -> str:
     """A user's value as it goes into a message: quoted, escaped and short."""
-    return _brief.repr(value)
+    return _brief.repr(_SECRET.sub(r"\1[hidden]", value) if isinstance(value, str) else value)
 
 
 class DuetimeError(Exception):

@@ -1,12 +1,13 @@
 """Users' JSON. It is checked and written as text once, and passed on untouched from there."""
 
-import math
-
 import msgspec
 from pydantic_core import to_json
 
 from duetime.core.errors import Invalid, TooLarge
 from duetime.core.limits import MAX_PAYLOAD_BYTES, MAX_PAYLOAD_DEPTH
+
+_SQUARE = bytes.maketrans(b"{}", b"[]")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def encode_payload(value: object, field: str = "payload", limit: int = MAX_PAYLOAD_BYTES) -> bytes:
@@ -19,7 +20,7 @@ def encode_payload(value: object, field: str = "payload", limit: int = MAX_PAYLO
             field=field,
         )
     if text.count(b"[") + text.count(b"{") > MAX_PAYLOAD_DEPTH or b"Infinity" in text:
-        _inspect(value, field)
+        _inspect(text, field)
     return text
 
 
@@ -28,20 +29,21 @@ def canonical(value: object) -> bytes:
     return msgspec.json.encode(value, order="sorted")
 
 
-def _inspect(value: object, field: str) -> None:
-    level = [value]
-    for _ in range(MAX_PAYLOAD_DEPTH + 1):
-        if any(isinstance(item, float) and math.isinf(item) for item in level):
-            raise Invalid(
-                f"{field} holds a number too large for a float; send it as a string", field=field
-            )
-        nested = [item for item in level if isinstance(item, dict | list)]
-        if not nested:
-            return
-        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
-    raise Invalid(
-        f"{field} is nested over the limit of {MAX_PAYLOAD_DEPTH} levels; flatten it", field=field
-    )
+def _inspect(text: bytes, field: str) -> None:
+    """On the text, as walking a million small values would hold the server up."""
+    outside_strings = b"".join(text.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
+    if b"Infinity" in outside_strings:
+        raise Invalid(
+            f"{field} holds a number too large for a float; send it as a string", field=field
+        )
+    brackets = outside_strings.translate(_SQUARE, _NOT_BRACKETS)
+    for _ in range(MAX_PAYLOAD_DEPTH):
+        brackets = brackets.replace(b"[]", b"")
+    if brackets:
+        raise Invalid(
+            f"{field} is nested over the limit of {MAX_PAYLOAD_DEPTH} levels; flatten it",
+            field=field,
+        )
 
 
 def clip(text: str | bytes, size: int) -> str:

@@ -38,9 +38,14 @@ _DATETIME = re.compile(
 _TIME_REMEDY = "write it like 2027-03-25T21:00:00+08:00, or as a Unix timestamp"
 
 
+def as_text(value: object) -> str:
+    """A list or an object is refused anyway, and can be too large to spell out."""
+    return shown(value) if isinstance(value, list | dict) else str(value).strip()
+
+
 def parse_time(value: object) -> datetime:
     """An ISO datetime with an offset, or a Unix timestamp in seconds or milliseconds."""
-    text = value.isoformat() if isinstance(value, datetime) else str(value).strip().upper()
+    text = value.isoformat() if isinstance(value, datetime) else as_text(value).upper()
     if _TIMESTAMP.fullmatch(text):
         number = Decimal(text)
         ms = (number * SECOND if number < 10**12 else number).__ceil__()
@@ -107,7 +112,7 @@ def parse_amounts(text: str) -> list[tuple[Decimal, str]]:
 
 def parse_delay(value: object) -> int:
     """Whole milliseconds, or a duration with a unit."""
-    text = str(-(-value // MILLISECOND) if isinstance(value, timedelta) else value).strip()
+    text = as_text(-(-value // MILLISECOND) if isinstance(value, timedelta) else value)
     if text.startswith("-"):
         raise ValueError(f"{shown(value)} is negative; a delay is zero or more")
     if re.fullmatch(r"\d{1,30}(\.0+)?", text, re.ASCII):

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from difflib import get_close_matches
+from itertools import islice
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
     Field,
     ValidationError,
     WithJsonSchema,
+    model_validator,
 )
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
@@ -25,6 +27,14 @@ M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
 
+def _first_hundred(data: object) -> object:
+    """Nothing takes so many keys, and a fault for each of half a million would take seconds."""
+    return dict(islice(data.items(), 100)) if isinstance(data, dict) and len(data) > 100 else data
+
+
+FewKeys = BeforeValidator(_first_hundred)
+
+
 class Model(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -32,11 +42,14 @@ class Model(BaseModel):
         serialize_by_alias=True,
         frozen=True,
         defer_build=True,
+        # An unexpected error is logged, and its input could be a credential or a payload.
+        hide_input_in_errors=True,
     )
 
 
 class Request(Model):
     model_config = ConfigDict(extra="forbid", strict=True)
+    _few_keys = model_validator(mode="before")(staticmethod(_first_hundred))
 
 
 class Query(Model):
@@ -110,8 +123,6 @@ class Deleted(Reply):
 
 def parse(model: type[M], data: object) -> M:
     """Validates outside input. The first fault becomes an error that names field and value."""
-    if isinstance(data, dict) and len(data) > 100:
-        data = dict(list(data.items())[:100])  # No model has so many fields: this is refused too.
     try:
         return model.model_validate(data, by_name=False)
     except ValidationError as failure:
@@ -134,7 +145,8 @@ def _refusal(model: type[BaseModel], fault: ErrorDetails) -> Invalid:
     path = [*fault["loc"], *([cause.field] if isinstance(cause, FieldError) else [])]
     if path[:1] == ["target"]:
         del path[1:2]  # pydantic names the union's member here.
-    field = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:64]}" for p in path).lstrip(".")
+    steps = (f"[{p}]" if isinstance(p, int) else f".{repr(p[:64])[1:-1]}" for p in path)
+    field = "".join(steps).lstrip(".")
     if fault["type"] == "extra_forbidden":
         known = [info.alias or name for name, info in model.model_fields.items()]
         near = get_close_matches(field, known, 1)
@@ -146,6 +158,7 @@ def _refusal(model: type[BaseModel], fault: ErrorDetails) -> Invalid:
     else:
         rule = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
         # A target holds credentials, which must not come back in an error.
-        value = "the value" if field.startswith("target") else shown(fault["input"])
+        secret = not field or field.startswith("target")
+        value = "the value" if secret else shown(fault["input"])
         message = f"{value} is not accepted; {rule[0].lower()}{rule[1:300]}"
     return Invalid(f"{field}: {message}" if field else message, field=field or None)

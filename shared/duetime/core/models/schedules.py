@@ -30,7 +30,7 @@ from duetime.core.models.base import (
     Time,
 )
 from duetime.core.models.jobs import JobStatus, Tickets
-from duetime.core.times import END_OF_TIME, START_OF_TIME, to_iso, to_ms
+from duetime.core.times import END_OF_TIME, START_OF_TIME, as_text, to_iso, to_ms
 
 ScheduleStatus = Literal["active", "paused", "completed", "cancelled"]
 Missed = Literal["once", "all", "skip", "delay"]
@@ -42,7 +42,7 @@ _LONG_CADENCES: dict[str | None, str] = {"weekly": "Every 7 days", "monthly": "E
 
 
 def _checked_every(value: object) -> str:
-    parse_every(text := str(value).strip())
+    parse_every(text := as_text(value))
     return text
 
 

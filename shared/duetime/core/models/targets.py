@@ -1,16 +1,18 @@
 """Where an action's deliveries go."""
 
+import html
+import json
 import re
 from base64 import b64encode
 from functools import cached_property
 from typing import Annotated, Literal, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from duetime.core.errors import shown
 from duetime.core.limits import MAX_PAYLOAD_BYTES
-from duetime.core.models.base import FieldError, Request
+from duetime.core.models.base import FewKeys, FieldError, Request
 
 HIDDEN = "[hidden]"
 _RESERVED_HEADER = re.compile(
@@ -35,12 +37,20 @@ def checked_url(url: str) -> str:
 def _checked_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]{1,128}", name, re.ASCII):
-            raise ValueError(f"{shown(name)} is not a header name; use letters, digits and -")
+            told = shown(re.sub(r"(?s)(?<=[:=]).+", HIDDEN, name))  # It may be a whole header line.
+            raise ValueError(f"{told} is not a header name; use letters, digits and -")
         if _RESERVED_HEADER.fullmatch(name):
             raise ValueError(f"Duetime sets the header {shown(name)} itself; remove it")
         if len(value) > 4096 or not value.strip().isprintable():
             raise ValueError(f"the value of {name} must be one line of at most 4,096 characters")
     return {name: value.strip() for name, value in headers.items()}
+
+
+def _spellings(text: str) -> set[str]:
+    """As a receiver may repeat it: plain, or inside JSON, HTML or a URL."""
+    in_json = json.dumps(text)[1:-1]
+    in_url = {quote(text), quote(text, safe=""), quote_plus(text)}
+    return {text, in_json, in_json.replace("/", "\\/"), html.escape(text), *in_url}
 
 
 class HttpTarget(Request):
@@ -50,7 +60,9 @@ class HttpTarget(Request):
         Literal["POST", "PUT", "PATCH", "DELETE", "GET"],
         BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word),
     ] = "POST"
-    headers: Annotated[dict[str, str], Field(max_length=20), AfterValidator(_checked_headers)] = {}
+    headers: Annotated[
+        dict[str, str], Field(max_length=20), FewKeys, AfterValidator(_checked_headers)
+    ] = {}
 
     @model_validator(mode="after")
     def _one_credential(self) -> Self:
@@ -73,7 +85,8 @@ class HttpTarget(Request):
         for name, value in self.headers.items():
             if name.lower() not in ("accept", "content-type", "user-agent"):
                 parts |= {value, value.rpartition(" ")[2]}
-        return sorted((part for part in parts if len(part) >= 8), key=len, reverse=True)
+        spelt = {each for part in parts if len(part) >= 8 for each in _spellings(part)}
+        return sorted(spelt, key=len, reverse=True)
 
     def redacted(self) -> Self:
         parts = urlsplit(self.url)
@@ -100,9 +113,10 @@ class AwsTarget(Request):
         service, resource, example = _ARN_SHAPES[self.type]
         shape = rf"arn:aws[a-z-]*:{service}:[a-z0-9-]{{1,30}}:\d{{12}}:{resource}"
         if not re.fullmatch(shape, self.arn, re.ASCII):
+            told = "a URL" if "://" in self.arn else shown(self.arn)
             raise FieldError(
                 "arn",
-                f"{shown(self.arn)} is not the ARN of a {self.type} target; "
+                f"{told} is not the ARN of a {self.type} target; "
                 f"write arn:aws:{service}:REGION:ACCOUNT:{example}",
             )
         return self
@@ -120,9 +134,13 @@ class EchoTarget(Request):
 
 
 def _with_plain_type(target: object) -> object:
-    if isinstance(target, dict) and isinstance(kind := target.get("type"), str):
-        return target | {"type": kind.strip().lower()}
-    return target
+    if not isinstance(target, dict):
+        return target
+    kind = target.get("type")
+    if not isinstance(kind, str) or (kind := kind.strip().lower()) not in ("http", *_ARN_SHAPES):
+        told = shown(kind) if isinstance(kind, str) and kind.isalpha() else "the value"
+        raise ValueError(f'{told} is not a type; give "type": http, {", ".join(_ARN_SHAPES)}')
+    return target | {"type": kind}
 
 
 SettableTarget = Annotated[

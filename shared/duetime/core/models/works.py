@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from duetime.core.calendar.steps import Cadence
-from duetime.core.models.base import ActionName, AnyCase, Label, Name, Reply, Request, Time
+from duetime.core.models.base import ActionName, AnyCase, FewKeys, Label, Name, Reply, Request, Time
 from duetime.core.models.jobs import JobStatus
 from duetime.core.models.schedules import BillingMode, ScheduleStatus
 
@@ -41,7 +41,7 @@ class WorkScheduleRequest(Request):
     billing_mode: Annotated[BillingMode, AnyCase] | None = None
     max_failure_before_pause: int | None = None
     always_create_pull_request: bool | None = None
-    provider_overrides: Annotated[dict[Name, Name], Field(max_length=50)] | None = None
+    provider_overrides: Annotated[dict[Name, Name], Field(max_length=50), FewKeys] | None = None
 
 
 class CadenceChoice(Reply):

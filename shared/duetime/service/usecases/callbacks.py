@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from duetime.core.errors import Conflict, Unauthorized
 from duetime.core.models.jobs import AttemptOutcome, CompleteRequest, FailRequest, Receipt
+from duetime.core.models.targets import HIDDEN, HttpTarget
 from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import Job
 from duetime.core.rules import attempts
@@ -16,6 +17,9 @@ from duetime.service import documents
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.engine import results, turns
+from duetime.service.lookups import find_action
+
+_MOST_READ = 16 * 1024
 
 
 @needs("anyone")
@@ -34,10 +38,15 @@ def complete(caller: Caller, tenant_id: str, job_id: str, body: CompleteRequest)
 @needs("anyone")
 def fail(caller: Caller, tenant_id: str, job_id: str, body: FailRequest) -> Receipt:
     """Report that the work failed. The job's retry policy applies."""
-    error = body.error.replace(caller.bearer or "\0", "[token]").strip() or FailRequest().error
 
     def conclude(change: Change, job: Job) -> Job:
-        return results.conclude(change, job, Outcome(error))
+        # It may quote the delivery, and viewers read it.
+        error = body.error.strip()[:_MOST_READ].replace(caller.bearer, "[token]")
+        action = find_action(change, job.tenant, job.action, job.borrowed)
+        if action and isinstance(target := action.terms.target, HttpTarget):
+            for secret in target.secrets:
+                error = error.replace(secret, HIDDEN)
+        return results.conclude(change, job, Outcome(error or FailRequest().error))
 
     return _report(caller, tenant_id, job_id, "failed", conclude)
 
