@@ -22,6 +22,13 @@ def test_a_healthy_tenant_sees_its_runs_and_what_is_next(world, tab):
     assert text.index("pulse Every 10 seconds") < text.index("chat/send One job in 59 min")
 
 
+def test_what_is_next_is_found_among_many_schedules(local, here):
+    for number in range(110):
+        local.put(f"/schedules/a{number}", action="chat/send", every="1d")
+    local.put("/schedules/zulu", action="chat/send", every="1h")
+    assert "All schedules zulu Every hour in 1 h" in here.open().text
+
+
 def test_a_failure_needs_attention_until_it_is_put_right(world, tab):
     world.receiver.answers = [404]
     job_id = world.post("/jobs", action="chat/send")["jobId"]
@@ -92,8 +99,14 @@ def test_no_page_reads_more_when_more_is_stored(local, here):
     assert reads() == reads()
 
 
+def test_the_chart_owns_up_to_a_burst_that_it_could_not_read(local, here):
+    local.post("/jobs/batch", jobs=[{"action": "system/echo", "delay": "3d"}] * 600)
+    local.advance("3d")
+    assert "Only the latest 500 runs are counted" in here.open().text
+
+
 def runs_at(*times, cut_at=None):
-    results = [Result(status="succeeded", created_at=at, finished_at=at) for at in times]
+    results = [Result(status="succeeded", finished_at=at) for at in times]
     return RecentRuns(results=results, cut_at=cut_at)
 
 

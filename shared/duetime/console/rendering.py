@@ -21,13 +21,18 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# The one stylesheet is these files, in this order.
+_STYLES = ("base", "frame", "cards", "lists", "charts", "controls", "forms", "narrow")
+
+
+def _static(name: str) -> str:
+    return (files("duetime.console") / "static" / name).read_text("utf-8")
+
+
 _ASSETS = {
-    f"/static/{name}": (kind, (files("duetime.console") / "static" / name).read_text("utf-8"))
-    for name, kind in (
-        ("console.css", "text/css"),
-        ("console.js", "text/javascript"),
-        ("icon.svg", "image/svg+xml"),
-    )
+    "/static/console.css": ("text/css", "\n".join(_static(f"styles/{s}.css") for s in _STYLES)),
+    "/static/console.js": ("text/javascript", _static("console.js")),
+    "/static/icon.svg": ("image/svg+xml", _static("icon.svg")),
 }
 
 _templates = Environment(

@@ -1,6 +1,8 @@
 // Every page works without this. It adds local times, refreshing, and the live preview.
 
-const BUSY = 3_000, IDLE = 30_000, IDLE_AFTER = 60_000;
+const BUSY = 3_000,
+  IDLE = 30_000,
+  IDLE_AFTER = 60_000;
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const parsed = (html) => new DOMParser().parseFromString(html, "text/html").body;
 
@@ -17,7 +19,12 @@ function relative(ahead) {
   if (!rest) return "now";
   if (rest >= 600) rest -= rest % 60;
   const parts = [];
-  for (const [unit, size] of [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]]) {
+  for (const [unit, size] of [
+    ["d", 86400],
+    ["h", 3600],
+    ["min", 60],
+    ["s", 1],
+  ]) {
     const count = Math.floor(rest / size);
     if (count || parts.length) parts.push(count ? `${count.toLocaleString("en")} ${unit}` : "");
     rest %= size;
@@ -28,11 +35,19 @@ function relative(ahead) {
 
 function showTimes(root = document) {
   const now = new Date(Date.now() + skew);
-  const format = (more) => new Intl.DateTimeFormat(undefined, {
-    timeZone: zone(), month: "short", day: "numeric",
-    hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23", ...more,
-  });
-  const short = format(), long = format({ year: "numeric" });
+  const format = (more) =>
+    new Intl.DateTimeFormat(undefined, {
+      timeZone: zone(),
+      month: "short",
+      day: "numeric",
+      hour: "2-digit",
+      minute: "2-digit",
+      second: "2-digit",
+      hourCycle: "h23",
+      ...more,
+    });
+  const short = format(),
+    long = format({ year: "numeric" });
   for (const time of all("time[data-as]", root)) {
     const moment = new Date(time.dateTime);
     const date = (moment.getFullYear() === now.getFullYear() ? short : long).format(moment);
@@ -70,7 +85,8 @@ function morph(old, fresh) {
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
     else if (differs(name)) old.setAttribute(name, fresh.getAttribute(name));
   }
-  const olds = [...old.childNodes], freshes = [...fresh.childNodes];
+  const olds = [...old.childNodes],
+    freshes = [...fresh.childNodes];
   freshes.forEach((child, i) => (olds[i] ? morph(olds[i], child) : old.append(child)));
   olds.slice(freshes.length).forEach((child) => child.remove());
 }
@@ -90,12 +106,16 @@ async function refresh(main) {
   const focused = main.querySelector(".cover:focus")?.href;
   morph(main, fresh.querySelector("main"));
   if (focused && document.activeElement.href !== focused) {
-    all(".cover").find((link) => link.href === focused)?.focus({ preventScroll: true });
+    all(".cover")
+      .find((link) => link.href === focused)
+      ?.focus({ preventScroll: true });
   }
 }
 
 function keepFresh(main) {
-  let lastInput = Date.now(), lastRefresh = Date.now(), busy = false;
+  let lastInput = Date.now(),
+    lastRefresh = Date.now(),
+    busy = false;
   for (const type of ["pointermove", "pointerdown", "keydown", "scroll", "visibilitychange"]) {
     document.addEventListener(type, () => (lastInput = Date.now()), { passive: true });
   }
@@ -104,7 +124,10 @@ function keepFresh(main) {
     const wait = Date.now() - lastInput < IDLE_AFTER ? BUSY : IDLE;
     if (busy || document.hidden || Date.now() - lastRefresh < wait) return;
     busy = true;
-    const refreshed = await refresh(main).then(() => true, () => false);
+    const refreshed = await refresh(main).then(
+      () => true,
+      () => false,
+    );
     document.querySelector("#offline").hidden = refreshed;
     [busy, lastRefresh] = [false, Date.now()];
   }, 250);
@@ -114,9 +137,11 @@ function keepFresh(main) {
 
 function keepPreview(preview) {
   const form = preview.closest("form");
-  let timer, asked = 0;
+  let timer,
+    asked = 0;
   async function update() {
-    const mine = ++asked, body = new URLSearchParams(new FormData(form));
+    const mine = ++asked,
+      body = new URLSearchParams(new FormData(form));
     body.delete("payload");
     const reply = await fetch(preview.dataset.source, { method: "POST", body }).catch(() => null);
     const html = reply?.ok && !reply.redirected && (await reply.text());
@@ -164,6 +189,7 @@ setInterval(() => document.hidden || showTimes(), 1000);
 all("#zone").forEach(offerZones);
 all("main[data-live]").forEach(keepFresh);
 all("#preview").forEach(keepPreview);
+all("[aria-invalid]").forEach((field) => field.scrollIntoView({ block: "center" }));
 all("[data-own-zone]").forEach(suggestOwnZone);
 all("nav[aria-label=Main] [aria-current]").forEach((link) => {
   link.parentNode.scrollLeft = link.offsetLeft - innerWidth / 3;

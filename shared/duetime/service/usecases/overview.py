@@ -43,13 +43,12 @@ class Attention(Reply):
 
 class Result(Reply):
     status: JobStatus
-    created_at: int
     finished_at: int
 
 
 class RecentRuns(Reply):
     results: list[Result]
-    # When the oldest job that was read was made, if there are older ones still.
+    # When the oldest job that was read finished, if there are older ones still.
     cut_at: int | None
 
 
@@ -74,13 +73,12 @@ def recent_runs(caller: Caller) -> RecentRuns:
     """The outcomes of the newest jobs that have run or been skipped."""
 
     def result(_: Change, job: Job) -> Result:
-        at = job.finished_at or job.run_at
-        return Result(status=job.status, created_at=job.created_at, finished_at=at)
+        return Result(status=job.status, finished_at=job.finished_at or job.run_at)
 
     names = [Job.listing(caller.tenant, each) for each in ("succeeded", "failed", "skipped")]
     source = Source(Listing(0, names, descending=True))
     found = page(caller.runtime, Job, source, PageQuery(limit=RECENT_RUNS), result)
-    cut_at = found.items[-1].created_at if found.next_cursor and found.items else None
+    cut_at = found.items[-1].finished_at if found.next_cursor and found.items else None
     return RecentRuns(results=found.items, cut_at=cut_at)
 
 
