@@ -23,6 +23,7 @@ WORKLOADS: dict[Workload, list[str]] = {
     workloads.burst: list(CONTENDERS),
     workloads.steady: list(CONTENDERS),
     workloads.cron_burst: ["Duetime", "APScheduler"],
+    workloads.many_tenants: ["Duetime"],
     workloads.single_creations: ["Duetime"],
     workloads.slow_receiver: ["Duetime"],
     workloads.bad_neighbour: ["Duetime"],

@@ -70,6 +70,15 @@ class Duetime:
         body = {"action": ACTION, "cron": cron, "payload": {"due": due}}
         self.send((("PUT", f"/schedules/at-{due}-{n}", body) for n in range(number)), 32)
 
+    def add_tenants(self, number: int, due: int, url: str) -> None:
+        """Each with an action of its own, and one job."""
+        for n in range(number):
+            self.tenant = None
+            self.call("PUT", f"/tenants/t{n}")
+            self.tenant = f"t{n}"
+            self.call("PUT", f"/actions/{ACTION}", {"target": {"type": "http", "url": url}})
+            self.call("POST", "/jobs", job(due))
+
     def send(self, calls: Iterable[Call], connections: int = 1) -> None:
         uvloop.run(self._send(iter(calls), connections))
 

@@ -24,6 +24,12 @@ def cron_burst(scheduler: Any, receiver: str) -> Figures:
     return {"cron burst, jobs/s": _rate(receiver, BURST, due)}
 
 
+def many_tenants(scheduler: Any, receiver: str) -> Figures:
+    due = _after_creating(0.008 * 5000)
+    scheduler.add_tenants(5000, due, f"{receiver}/hook")
+    return {"5,000 tenants' burst, jobs/s": _rate(receiver, 5000, due)}
+
+
 def steady(scheduler: Any, receiver: str) -> Figures:
     """Fifty jobs a second for ten seconds."""
     first = _after_creating(0.5)

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER, SECOND
-from duetime.local.slots import Slots
+from duetime.local.slots import SLOTS, Slots
 from duetime.local.sqlite import SqliteStore
 from duetime.local.timer import Timer
 from duetime.service.delivery import Delivery
@@ -50,11 +52,11 @@ class Dispatcher:
         self._timer.ring()
 
     def next_turn(self) -> int:
-        earliest = FOREVER
-        for lane, at in self._timer.heads.items():
-            if at < earliest and self._room(lane):
-                earliest = at
-        return earliest
+        """A lane that is due but has no room waits for an outcome, which rings the timer."""
+        now = self._clock.now()
+        if next(self._ready_lanes(now), None):
+            return now
+        return min((at for at in self._timer.heads.values() if at > now), default=FOREVER)
 
     def turn(self) -> None:
         """One group commit. Deliveries leave only once their attempts are on disk."""
@@ -85,9 +87,7 @@ class Dispatcher:
 
     def _begin(self, begun: dict[str, list[Delivery]]) -> None:
         now, heads = self._clock.now(), self._timer.heads
-        for _, lane in sorted((at, lane) for lane, at in heads.items() if at <= now):
-            if not (room := self._room(lane)):
-                continue
+        for lane, room in islice(self._ready_lanes(now), SLOTS):
             hits = self._store.due(lane, FOREVER, None, room + 1)
             keys = [hit.key for hit in hits[:room] if hit.sort <= now]
             if len(hits) > len(keys):
@@ -99,9 +99,16 @@ class Dispatcher:
             if unseen:
                 raise Unavailable("attempts could not be begun")
 
-    def _room(self, lane: str) -> int:
-        working = not self._stopping and is_open(self._engine.runtime, lane)
-        return self._slots.room(lane) if working else 0
+    def _ready_lanes(self, now: int) -> Iterator[tuple[str, int]]:
+        """The lanes that are due, longest waiting first, each with the room that it has by then."""
+        heads = self._timer.heads
+        for lane in sorted(
+            [lane for lane, at in heads.items() if at <= now], key=heads.__getitem__
+        ):
+            if self._stopping or self._slots.used == SLOTS:
+                return
+            if is_open(self._engine.runtime, lane) and (room := self._slots.room(lane)):
+                yield lane, room
 
     async def _deliver(self, lane: str, delivery: Delivery) -> None:
         outcome = await self._engine.deliver(delivery)
