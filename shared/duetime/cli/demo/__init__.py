@@ -37,9 +37,10 @@ async def _demo(folder: Folder, port: int) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    # The receiver closes first, so that stopping doesn't wait for one of its slow answers.
     async with (
-        receiver.listening() as endpoint,
         serving(folder, "127.0.0.1", port, Settings(), {}) as server,
+        receiver.listening() as endpoint,
     ):
         with Client(server.url, server.installation.operator_key) as client:
             await asyncio.to_thread(shop.open_for_business, client, endpoint)
