@@ -86,3 +86,13 @@ def test_health_fails_once_the_dispatcher_has_stopped_turning(local):
     assert local.call("GET", "/health").error["code"] == "DISPATCHER_SILENT"
     local.advance()
     assert local.get("/health") == {"status": "ok"}
+
+
+def test_a_lost_hint_makes_a_job_late_by_a_minute_at_most(local, monkeypatch):
+    local.action()
+    local.advance()
+    with monkeypatch.context() as patch:
+        patch.setattr(local.installation.runtime.wakeups, "noticed", lambda writes: None)
+        local.post("/jobs", action="chat/send")
+    local.advance("1m")
+    assert len(local.receiver.calls) == 1

@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from duetime.core.limits import FOREVER, SECOND
+from duetime.core.limits import FOREVER, MINUTE, SECOND
 from duetime.local.sqlite import SqliteStore
 from duetime.service.ports import Clock, Wakeup, Written
 
 # Often enough to notice another process's write, or a jump of the clock, within 100 ms.
 _LONGEST_SLEEP = 70
+# Keeps the minutely refresh away from the top of the minute, when most schedules fire.
+_OFF_PEAK = 22_500
 _SILENT_AFTER = 30 * SECOND
 
 
@@ -22,7 +24,7 @@ class Timer:
         self._clock = clock
         self._rung = asyncio.Event()
         self._alarm = FOREVER
-        self._outside_writes: int | None = None
+        self._read_at: tuple[int, int] | None = None
         self._last_beat = clock.now()
 
     def noticed(self, writes: Sequence[Written]) -> None:
@@ -48,16 +50,18 @@ class Timer:
 
     def forget(self) -> None:
         """Has the next `refresh` ask the store afresh."""
-        self._outside_writes = None
+        self._read_at = None
 
     def refresh(self) -> None:
-        if (writes := self._store.outside_writes()) != self._outside_writes:
+        """The heads are hints too, so now and then they are read again without a cause."""
+        writes, minute = self._store.outside_writes(), (self._clock.now() + _OFF_PEAK) // MINUTE
+        if (writes, minute) != self._read_at:
             self.heads = {
                 lane: hit.sort
                 for lane in self._store.lanes()
                 for hit in self._store.due(lane, FOREVER, None, 1)
             }
-            self._outside_writes = writes
+            self._read_at = writes, minute
 
     async def sleep(self, until: int) -> None:
         """Returns early when rung, and always lets other tasks run first."""
