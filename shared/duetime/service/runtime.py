@@ -53,7 +53,7 @@ class Runtime:
             snapshot = Snapshot(self.store, None if lost else known)
             try:
                 snapshot.fetch(() if lost else keys)
-                decided = self._round(open_rules, snapshot)
+                decided = self._round(open_rules, snapshot, fresh=bool(lost or not known))
                 # Records are read one by one, so a rival's commit can make them look at odds.
                 results |= {i: r for i, r in decided.items() if lost or not _surprising(r)}
             except Unavailable as outage:
@@ -64,7 +64,9 @@ class Runtime:
             self.clock.sleep(uniform(0, 5 * lost))
         return [results[i] if i in results else _contended() for i in range(len(rules))]
 
-    def _round(self, rules: dict[int, Rule[T]], snapshot: Snapshot) -> dict[int, T | Exception]:
+    def _round(
+        self, rules: dict[int, Rule[T]], snapshot: Snapshot, fresh: bool
+    ) -> dict[int, T | Exception]:
         now = self.clock.now()
         serials = self._serials(now)
         results: dict[int, T | Exception] = {}
@@ -78,13 +80,13 @@ class Runtime:
             except Exception as error:  # One bad record never stalls the rest.
                 results[i] = error
         if not staged:
-            return results
+            return results if fresh else {}
         verdicts = self.store.commit([writes for writes, _ in staged.values()])
         made = {i for i, verdict in zip(staged, verdicts, strict=True) if verdict is True}
         self.wakeups.noticed([write for i in staged if i in made for write in staged[i][1]])
-        if len(made) == len(staged):
+        if fresh and len(made) == len(staged):
             return results
-        # A rule that wrote nothing may have been misled by a write that then failed.
+        # A rule that wrote nothing may have been misled, by `known` or by a write that then failed.
         outages = zip(staged, verdicts, strict=True)
         return {i: results[i] for i in made} | {
             i: outage for i, outage in outages if isinstance(outage, Unavailable)
