@@ -7,6 +7,7 @@ from duetime.aws.secret import OperatorKey
 from duetime.console import mount
 
 installation = Installation()
-api = Api(installation.runtime(), ADMIN_ROUTES, OperatorKey(installation.clock))
+runtime = installation.runtime(scheduler=installation.scheduler())
+api = Api(runtime, ADMIN_ROUTES, OperatorKey(installation.clock))
 mount(api)
 handler = installation.observed(api)

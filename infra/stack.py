@@ -38,7 +38,7 @@ class DuetimeStack(Stack):
         gateway.serve(action_api, ACTION_ROUTES)
         gateway.serve(schedule_api, SCHEDULE_ROUTES)
         gateway.serve_the_rest(admin_api)
-        Timers(self, deployment, dispatch).let_schedule(action_api)
+        timers = Timers(self, deployment, dispatch)
 
         url = deployment.public_url or gateway.api.api_endpoint
         for each in functions:
@@ -47,7 +47,9 @@ class DuetimeStack(Stack):
             delivery.let_send(each)
         for each in (action_api, schedule_api, admin_api, dispatch):
             store.let_query(each)
+        # The console makes jobs and actions too.
         for each in (action_api, admin_api):
+            timers.let_schedule(each)
             each.tell(DUETIME_TARGET_ARNS=",".join(target.arn for target in deployment.targets))
 
         metrics = Metrics(deployment, functions, gateway, delivery)

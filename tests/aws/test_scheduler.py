@@ -3,6 +3,7 @@
 import json
 
 from tests.aws.steps import deliveries, key_of, messages, submit, submit_many
+from tests.console.tab import signed_in
 
 
 def test_a_distant_job_gets_an_early_entry_that_holds_only_its_key(calm):
@@ -34,6 +35,15 @@ def test_a_cancel_removes_the_entry(calm):
     kept, cancelled = submit(calm, delay="1h"), submit(calm, delay="1h")
     calm.post(f"/jobs/{cancelled}/cancel")
     assert [*calm.account.scheduler.entries] == [kept]
+
+
+def test_the_console_makes_and_removes_entries_too(calm):
+    tab, entries = signed_in(calm), calm.account.scheduler.entries
+    tab.open("/new/job?action=chat/send")
+    job_id = tab.submit("/new/job", when="delay", delay="1h").url.rpartition("/")[2]
+    assert [*entries] == [job_id]
+    tab.submit(f"/jobs/{job_id}/cancel")
+    assert not entries
 
 
 def test_a_cancel_wins_though_its_entry_cannot_be_removed(calm):

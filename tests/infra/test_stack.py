@@ -116,15 +116,11 @@ def test_each_role_has_only_what_its_function_does(plain):
     shared = {"logs:CreateLogStream", "logs:PutLogEvents", "sqs:SendMessage"}
     shared |= {f"dynamodb:{action}" for action in items}
     api = {"dynamodb:Query", "secretsmanager:GetSecretValue"}
+    entries = {"scheduler:CreateSchedule", "scheduler:DeleteSchedule", "iam:PassRole"}
     assert {name: {action for action, _ in plain.grants(name)} ^ shared for name in FUNCTIONS} == {
-        "action_api": {
-            *api,
-            "scheduler:CreateSchedule",
-            "scheduler:DeleteSchedule",
-            "iam:PassRole",
-        },
+        "action_api": api | entries,
         "schedule_api": api,
-        "admin_api": api,
+        "admin_api": api | entries,
         "dispatch": {"dynamodb:Query"},
         "worker": {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"},
     }
