@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
 
@@ -199,3 +200,16 @@ def test_redriving_dead_letters_repeats_nothing(calm):
     calm.queue.redrive()
     calm.advance("2m")
     assert (deliveries(calm), calm.queue.waiting) == ({job_id: 1}, [])
+
+
+def test_slow_host_names_do_not_wait_for_each_other(calm):
+    everyone = threading.Barrier(50, timeout=10)
+
+    async def look_up(delivery):
+        await asyncio.get_running_loop().run_in_executor(None, everyone.wait)  # As asyncio does.
+        return Outcome()
+
+    calm.lambdas.warm("worker").worker.engine.targets["http"] = look_up
+    submit_many(calm, 50)
+    calm.advance("1s")
+    assert len(calm.items("/jobs?status=succeeded")) == 50

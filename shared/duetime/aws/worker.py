@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
@@ -33,6 +34,9 @@ class Worker:
         self.engine = Engine(installation.runtime(send=self.woken.extend), targets)
         # One loop for all invocations, so that connections to targets are kept.
         self.loop = asyncio.new_event_loop()
+        # Host names are looked up in these threads too. With the default six, a few slow names
+        # would hold up the store and every other delivery.
+        self.loop.set_default_executor(ThreadPoolExecutor(_MOST_AT_ONCE + 1))
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
         """A message fails if it is malformed, or if one of its records couldn't be looked at."""
