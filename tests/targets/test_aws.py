@@ -205,6 +205,18 @@ def test_slow_functions_all_run_at_once(aws):
     assert sorted(int(outcome.response) for outcome in asyncio.run(fifty())) == [*range(50)]
 
 
+def test_a_connection_is_reused_but_not_once_lambda_may_have_purged_it(aws, monkeypatch):
+    connections, setup = [], Endpoint.setup
+    monkeypatch.setattr(Endpoint, "protocol_version", "HTTP/1.1")
+    monkeypatch.setattr(Endpoint, "setup", lambda self: connections.append(self) or setup(self))
+    monkeypatch.setattr("duetime.targets.aws.monotonic", iter([0, 1, 400, 401]).__next__)
+    target, made = aws_targets()["sqs"], []
+    for _ in range(4):
+        assert asyncio.run(target(delivery("sqs"))).error is None
+        made.append(len(connections))
+    assert made == [1, 1, 2, 2]
+
+
 def test_credentials_that_were_missing_are_found_on_a_retry(aws, monkeypatch, tmp_path):
     target = aws_targets()["sqs"]
     with monkeypatch.context() as without:

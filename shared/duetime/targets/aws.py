@@ -8,7 +8,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from functools import cache, lru_cache
+from functools import lru_cache
+from time import monotonic
 from typing import Any, cast
 
 from duetime.core.limits import MAX_RESPONSE_BYTES, MINUTE
@@ -21,6 +22,8 @@ from duetime.service.ports import Target
 # A call holds its thread for as long as the function runs. Threads start only when needed.
 _MOST_AT_ONCE = 1024
 _MOST_READ = 64 * 1024
+# Lambda purges idle connections, and to meet a dead one would cost the job an attempt.
+_IDLE_SECONDS = 30
 # AWS answers 400 to much that passes, so the code counts as well as the status.
 _PASSING = re.compile(r"Throttl|LimitExceeded|Internal|Expired|Pending|NotReady|ResourceConflict")
 
@@ -32,8 +35,9 @@ def aws_targets() -> dict[str, Target]:
 class AwsSender:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_MOST_AT_ONCE, "duetime-aws")
-        self._client = cache(_new_client)
-        self._making_a_client = threading.Lock()
+        # Each with the time of its last use.
+        self._clients: dict[tuple[str, str, int], tuple[Any, float]] = {}
+        self._lock = threading.Lock()  # boto3's clients are thread-safe, but making one isn't.
 
     async def __call__(self, delivery: Delivery) -> Outcome:
         return await asyncio.wrap_future(self._threads.submit(self._send, delivery))
@@ -46,17 +50,26 @@ class AwsSender:
         service, call = _CALLS[target.type]
         region, seconds = target.arn.split(":")[3], math.ceil(delivery.timeout_seconds)
         try:
-            with self._making_a_client:  # boto3's clients are thread-safe, but making one isn't.
-                client = self._client(service, region, seconds)
-            return call(client, target.arn, delivery)
+            return call(self._client((service, region, seconds)), target.arn, delivery)
         except exceptions.ClientError as error:
             fault, status = error.response["Error"], error.response["ResponseMetadata"]
             return _refused(delivery, fault["Code"], fault["Message"], status["HTTPStatusCode"])
         except exceptions.NoCredentialsError:
-            self._client.cache_clear()  # A client looks for credentials only when it is made.
+            with self._lock:
+                self._clients.clear()  # A client looks for credentials only when it is made.
             return Outcome("no AWS credentials were found; run aws configure, or set AWS_PROFILE")
         except exceptions.BotoCoreError as error:
             return Outcome(f"could not call AWS ({type(error).__name__})")
+
+    def _client(self, kind: tuple[str, str, int]) -> Any:
+        with self._lock:
+            now = monotonic()
+            for client, last_used in self._clients.values():
+                if now - last_used > _IDLE_SECONDS:
+                    client.close()  # Only its idle connections. It can still be used.
+            client = self._clients[kind][0] if kind in self._clients else _new_client(*kind)
+            self._clients[kind] = client, now
+            return client
 
 
 def _new_client(service: str, region: str, seconds: int) -> Any:
@@ -127,7 +140,10 @@ def _publish(client: Any, arn: str, delivery: Delivery) -> Outcome:
 
 @lru_cache
 def _require_bus(client: Any, arn: str, minute: int) -> None:
-    """PutEvents reports success for a bus that doesn't exist, so this asks, once in a minute."""
+    """PutEvents reports success for a bus that doesn't exist, so this asks, once in a minute.
+
+    See "Handling failures with PutEvents" in the EventBridge user guide.
+    """
     try:
         client.describe_event_bus(Name=arn)
     except client.exceptions.ResourceNotFoundException:
