@@ -1,15 +1,18 @@
 """Each Lambda handler's cold import, against that of only the libraries which it loads.
 
-Run it as `python -m benchmarks.cold_import`. Nothing in it calls AWS.
+Run it as `python -m benchmarks.cold_import`. Both are imported from Lambda's bundle, built for this
+machine. Nothing in it calls AWS.
 """
 
-import compileall
 import json
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from infra import bundle
 from infra.app import template
-from tests.worlds.cloud.template import REGION, ROOT, Stack
+from tests.worlds.cloud.template import REGION, Stack
 
 ROUNDS = 9
 CREDENTIALS = {
@@ -37,8 +40,8 @@ TIMED = "import time\nstart = time.process_time()\n{code}\nprint(time.process_ti
 
 
 def run(code, environment):
-    command = [sys.executable, "-c", code]
-    return json.loads(subprocess.check_output(command, env=environment | CREDENTIALS, cwd=ROOT))
+    command = [sys.executable, "-P", "-S", "-B", "-c", code]
+    return json.loads(subprocess.check_output(command, env=environment | CREDENTIALS))
 
 
 def milliseconds(name, environment):
@@ -53,17 +56,17 @@ def milliseconds(name, environment):
     return [1000 * min(times) for times in zip(*rounds, strict=True)]
 
 
-def main():
-    # The bundle ships bytecode.
-    for folder in ("functions", "shared"):
-        compileall.compile_dir(ROOT / folder, quiet=2)
+def print_table(folder):
     print("| handler | libraries | and their clients | handler | ratios |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for name, function in Stack(template()).functions.items():
-        bare, clients, whole = milliseconds(name, function["Environment"]["Variables"])
+        environment = function["Environment"]["Variables"] | {"PYTHONPATH": folder}
+        bare, clients, whole = milliseconds(name, environment)
         ratios = f"{whole / bare:.2f}x, {whole / clients:.2f}x"
         print(f"| {name} | {bare:.0f} ms | {clients:.0f} ms | {whole:.0f} ms | {ratios} |")
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as folder:
+        bundle.build_for_this_machine(Path(folder))
+        print_table(folder)

@@ -2,9 +2,9 @@
 
 import json
 import os
-import platform
 import subprocess
 import sys
+from contextlib import ExitStack
 from importlib.metadata import distributions
 from pathlib import Path
 from unittest.mock import patch
@@ -14,16 +14,13 @@ import pytest
 from infra import bundle
 from tests.infra.stacks import FUNCTIONS
 
-PYTHON = "{}.{}".format(*sys.version_info)
-MACHINE = {"arm64": "aarch64"}.get(platform.machine(), platform.machine())
-PLATFORM = f"{MACHINE}-{'apple-darwin' if sys.platform == 'darwin' else 'manylinux_2_34'}"
-
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundle")
-    with patch.dict(os.environ, UV_PYTHON_DOWNLOADS="never"):
-        bundle.build(folder, PYTHON, PLATFORM)
+    with patch.dict(os.environ, UV_PYTHON_DOWNLOADS="never"), ExitStack() as exits:
+        exits.callback(os.umask, os.umask(0o077))
+        bundle.build_for_this_machine(folder)
     for path in folder.rglob("*.py"):
         os.utime(path, (315_532_800, 315_532_800))  # As the zip does.
     return folder
@@ -57,6 +54,28 @@ def test_the_sdk_knows_each_service_that_a_role_may_call(folder, full):
     services = sorted({"states": "stepfunctions"}.get(s, s) for s in granted - {"iam", "logs"})
     code = f"import boto3, json; print(json.dumps([s for s in {services} if boto3.client(s)]))"
     assert json.loads(run(folder, code).stdout) == services
+
+
+def test_trimming_the_sdk_moves_no_endpoint(folder):
+    services = sorted(path.name for path in (folder / "botocore/data").glob("*/"))
+    regions = ["us-east-1", "eu-central-2", "us-gov-west-1", "cn-north-1"]
+    code = f"""
+import boto3
+for meta in (boto3.client(s, r).meta for s in {services} for r in {regions}):
+    print(meta.endpoint_url, meta.region_name, meta.partition, meta.config.signature_version)"""
+    whole = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert run(folder, code).stdout == whole != ""
+
+
+def test_what_handlers_load_only_later_is_there_too(folder):
+    code = """
+import duetime.console.site, duetime.api.openapi as openapi, duetime.api.routes as routes
+print(len(openapi.document(routes.ROUTES)["paths"]))"""
+    assert int(run(folder, code).stdout) > 0
+
+
+def test_lambda_can_read_it_whatever_the_umask(folder):
+    assert [path for path in folder.rglob("*") if not path.stat().st_mode & 0o004] == []
 
 
 def test_time_zones_need_no_system_database(folder):
