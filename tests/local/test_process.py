@@ -15,6 +15,7 @@ import pytest
 import urllib3
 from standardwebhooks import Webhook
 
+from duetime import Client, Invalid
 from duetime.core.limits import MAX_REQUEST_BYTES
 
 COMMAND = Path(sys.executable).with_name("duetime")
@@ -147,3 +148,9 @@ def test_a_lambda_handler_runs_unchanged(serve, tmp_path):
     line = next(line for line in server.process.stdout if line.startswith("GOT"))
     event, name = json.loads(line.removeprefix("GOT"))
     assert (event["jobId"], event["payload"], name) == (job_id, {"text": "hi"}, "chat-send")
+
+
+def test_a_client_on_the_folder_follows_the_servers_settings(serve, tmp_path):
+    serve(SCHEDULED_UPDATES_ENABLED="false")
+    with Client(path=tmp_path) as client, pytest.raises(Invalid, match="turned off"):
+        client.schedules.get("any")

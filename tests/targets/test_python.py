@@ -69,3 +69,14 @@ def test_a_stored_handler_is_not_called_unless_serve_was_given_it(local):
     job_id = local.post("/jobs", action="chat/send")["jobId"]
     local.advance()
     assert "start serve with --handler chat/send=" in local.job(job_id)["error"]
+
+
+def test_a_function_stands_in_for_a_registered_target_only_while_it_is_given(local):
+    registered = local.action()
+    assert run(local, one_argument)["status"] == "succeeded"
+    assert (local.get("/actions/chat/send"), local.receiver.calls) == (registered, [])
+    local.handlers = {}
+    local.restart()
+    local.post("/jobs", action="chat/send")
+    local.advance()
+    assert len(local.receiver.calls) == 1

@@ -23,8 +23,6 @@ from duetime.core.settings import Settings
 from duetime.local.folder import Folder
 from duetime.local.server import Server, serving
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
 
 def serve(
     ctx: typer.Context,
@@ -54,14 +52,14 @@ def serve(
 
 async def _serve(folder: Folder, host: str, port: int, handlers: Mapping[str, str]) -> None:
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in _SIGNALS:
+    for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)
     async with serving(folder, host, port, Settings.read(os.environ), handlers) as server:
         print(escaped(_welcome(server, folder)), flush=True)
         await stop.wait()
         print("Finishing the deliveries in flight. Press Ctrl-C again to stop now.", flush=True)
-        for number in _SIGNALS:
-            loop.add_signal_handler(number, os._exit, 1)
+        # Not on a second SIGTERM, which a parent such as make sends by passing the first one on.
+        loop.add_signal_handler(signal.SIGINT, os._exit, 1)
 
 
 def _welcome(server: Server, folder: Folder) -> str:

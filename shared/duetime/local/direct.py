@@ -1,12 +1,10 @@
 """A folder's API inside the caller's own process, whether or not a server is up."""
 
-import os
 from collections.abc import Sequence
 
 from duetime.api.app import Api
 from duetime.api.routes import ROUTES
 from duetime.core.ids import random_id
-from duetime.core.settings import Settings
 from duetime.local.folder import Folder
 from duetime.service.ports import Wakeup, Written
 from duetime.service.runtime import Runtime
@@ -33,6 +31,5 @@ class DirectApi(Api):
     def __init__(self, folder: Folder) -> None:
         self.store = folder.open()
         self.key = random_id(48)
-        settings = Settings.read(os.environ)
-        runtime = Runtime(self.store, Bystander(folder), settings, on_own_machine=True)
+        runtime = Runtime(self.store, Bystander(folder), folder.settings(), on_own_machine=True)
         super().__init__(runtime, ROUTES, lambda: self.key)

@@ -1,4 +1,4 @@
-"""The `.duetime` folder: the store, the operator key, and the lock that a server holds."""
+"""The `.duetime` folder: the store, the operator key, and a server's settings and lock."""
 
 import os
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from duetime.core.errors import Conflict, Invalid, NotFound
 from duetime.core.ids import random_id
+from duetime.core.settings import Settings
 from duetime.local.sqlite import SqliteStore
 
 _SHORTEST_KEY = 16
@@ -28,6 +29,10 @@ class Folder:
     @property
     def key_file(self) -> Path:
         return self.home / "api-key"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.home / "settings.json"
 
     def create(self) -> None:
         """Makes what is missing, and leaves the rest as it is."""
@@ -56,6 +61,18 @@ class Folder:
                 f"{source} has {len(key)} characters; a key needs {_SHORTEST_KEY} or more"
             )
         return key
+
+    def remember(self, settings: Settings) -> None:
+        """So that commands on the folder follow a running server's settings."""
+        draft = self.home / "settings.new"
+        draft.touch(mode=0o600)
+        draft.write_text(settings.model_dump_json())
+        draft.replace(self.settings_file)
+
+    def settings(self) -> Settings:
+        if self.settings_file.exists() and self.served():
+            return Settings.model_validate_json(self.settings_file.read_bytes())
+        return Settings.read(os.environ)
 
     def lock(self) -> BaseFileLock:
         """The system frees it when its process dies, however that happens."""

@@ -6,6 +6,7 @@ import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from aiohttp import web
 
@@ -15,6 +16,7 @@ from duetime.api.routes import ROUTES
 from duetime.core.errors import Unavailable
 from duetime.core.models.actions import ActionTerms
 from duetime.core.models.targets import PythonTarget
+from duetime.core.records.actions import Action
 from duetime.core.records.base import DEFAULT_TENANT
 from duetime.core.settings import Settings
 from duetime.local.dispatcher import Dispatcher
@@ -29,7 +31,7 @@ from duetime.service.runtime import Runtime
 from duetime.service.usecases import actions
 from duetime.targets.aws import aws_targets
 from duetime.targets.http import HttpSender
-from duetime.targets.python import PythonCaller, echo, load_handler
+from duetime.targets.python import call_function, echo, load_handler, not_loaded
 
 # The loop waits this long for another process's write, and then answers 503.
 _BUSY_SECONDS = 0.5
@@ -41,7 +43,10 @@ class Installation:
     def __init__(
         self, folder: Folder, settings: Settings, clock: Clock, handlers: Mapping[str, str]
     ) -> None:
-        functions = {name: load_handler(name) for name in handlers.values()}
+        functions = {
+            Action.key_of(DEFAULT_TENANT, action): partial(call_function, load_handler(name))
+            for action, name in handlers.items()
+        }
         self.store = folder.open(_BUSY_SECONDS)
         self.operator_key = folder.operator_key()
         timer = Timer(self.store, clock)
@@ -52,8 +57,9 @@ class Installation:
         self.targets: dict[str, Target] = {
             "http": self._http,
             "echo": echo,
-            "python": PythonCaller(functions),
+            "python": not_loaded,
             **aws_targets(),
+            **functions,
         }
         self.engine = Engine(self.runtime, self.targets)
         self.dispatcher = Dispatcher(self.engine, self.store, timer)
@@ -66,14 +72,13 @@ class Installation:
         self.store.close()
 
     def _bind(self, name: str, handler: str) -> None:
-        """Stored like any action, so that other processes know it. Its other terms stay."""
-        target = PythonTarget(type="python", handler=handler)
+        """A registered action is left as it is. Another is stored, for other processes to know."""
         before = find_action(self.runtime.read(), DEFAULT_TENANT, name)
-        terms = before.terms if before else ActionTerms(target=target)
-        bound = ActionTerms.model_construct(
-            terms.model_fields_set, **{**vars(terms), "target": target}
-        )
-        actions.register(Caller(self.runtime, role="operator"), name, bound)
+        if not before or before.terms.target.type in ("python", "echo"):
+            target = PythonTarget(type="python", handler=handler)
+            terms = before.terms if before else ActionTerms(target=target)
+            caller = Caller(self.runtime, role="operator")
+            actions.register(caller, name, terms.model_copy(update={"target": target}))
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,7 @@ async def serving(
         stack.callback(folder.lock().release)
         listener = stack.enter_context(_listen(host, port))
         url = _url(host, listener.getsockname()[1])
+        folder.remember(settings)
         settings = settings.model_copy(update={"public_url": settings.public_url or url})
         installation = Installation(folder, settings, Clock(), handlers)
         stack.push_async_callback(installation.close)

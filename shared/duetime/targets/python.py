@@ -6,7 +6,7 @@ import logging
 import pkgutil
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, cast
 
@@ -57,21 +57,19 @@ class LambdaContext:
         return max(0, int((self._ends - time.monotonic()) * 1000))
 
 
-class PythonCaller:
-    def __init__(self, handlers: Mapping[str, Handler]) -> None:
-        self._handlers = handlers
+async def call_function(handler: Handler, delivery: Delivery) -> Outcome:
+    outcome = Future[Outcome]()
+    outcome.set_running_or_notify_cancel()
+    # A daemon thread each: a function that hangs blocks neither the others nor the exit.
+    threading.Thread(
+        target=lambda: outcome.set_result(_call(handler, delivery)), daemon=True
+    ).start()
+    return await asyncio.wrap_future(outcome)
 
-    async def __call__(self, delivery: Delivery) -> Outcome:
-        name = cast("PythonTarget", delivery.action.terms.target).handler
-        if not (handler := self._handlers.get(name)):
-            return Outcome(f"start serve with --handler {delivery.job.action}={name}")
-        outcome = Future[Outcome]()
-        outcome.set_running_or_notify_cancel()
-        # A daemon thread each: a function that hangs blocks neither the others nor the exit.
-        threading.Thread(
-            target=lambda: outcome.set_result(_call(handler, delivery)), daemon=True
-        ).start()
-        return await asyncio.wrap_future(outcome)
+
+async def not_loaded(delivery: Delivery) -> Outcome:
+    name = cast("PythonTarget", delivery.action.terms.target).handler
+    return Outcome(f"start serve with --handler {delivery.job.action}={name}")
 
 
 def _call(handler: Handler, delivery: Delivery) -> Outcome:

@@ -34,6 +34,7 @@ class Begun(NamedTuple):
 
 class Engine:
     def __init__(self, runtime: Runtime, targets: Mapping[str, Target]) -> None:
+        """`targets` are by type. One under an action's key stands in for that action's own."""
         self.runtime = runtime
         self.targets = targets
 
@@ -53,7 +54,10 @@ class Engine:
     async def deliver(self, delivery: Delivery) -> Outcome:
         try:
             async with asyncio.timeout(delivery.timeout_seconds):
-                return await self.targets[delivery.action.terms.target.type](delivery)
+                action, targets = delivery.action, self.targets
+                return await (targets.get(action.key) or targets[action.terms.target.type])(
+                    delivery
+                )
         except TimeoutError:
             return Outcome(f"no answer within {delivery.timeout_seconds:g} s")
         except Exception as error:
