@@ -72,6 +72,7 @@ def test_a_place_after_run_is_refused_with_both_remedies(duetime, name, line):
 
 def test_a_misspelt_delay_is_pointed_out(duetime):
     assert "Did you mean --delay?" in duetime.run("run chat send --dealy 5m").stderr
+    assert "Did you mean --time?" in duetime.run("run chat send --run-at tonight").stderr
 
 
 def test_wait_tells_each_attempt_and_exits_with_the_outcome(duetime, local):

@@ -3,7 +3,7 @@
 from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 _EXAMPLES = "\n\n\b\nExamples:\n"  # The mark \b keeps a paragraph's lines as they are.
 
@@ -16,6 +16,13 @@ class Command(TyperCommand):
         ]
 
 
+class Group(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in self.commands and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. Use one of: {', '.join(self.commands)}.")
+        return super().resolve_command(ctx, args)
+
+
 def built(source: Any, name: str, summary: str = "") -> Any:
     holder = typer.Typer(rich_markup_mode=None)
     if isinstance(source, typer.Typer):
@@ -23,7 +30,7 @@ def built(source: Any, name: str, summary: str = "") -> Any:
             each.cls = Command
         example = str(source.registered_commands[0].callback.__doc__).rpartition("\n\n")[2]
         help = f"    {summary}\n\n{example}"
-        holder.add_typer(source, name=name, help=help, no_args_is_help=True)
+        holder.add_typer(source, name=name, cls=Group, help=help, no_args_is_help=True)
     else:
         free_flags = {"ignore_unknown_options": name == "run"}
         holder.command(name, cls=Command, context_settings=free_flags)(source)

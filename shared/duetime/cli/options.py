@@ -15,8 +15,8 @@ def option(metavar: str, help: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=metavar, help=help, show_default=False)
 
 
-def flag(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, show_default=False)
+def flag(name: str, help: str, *aliases: str) -> Any:
+    return typer.Option(name, *aliases, help=help, show_default=False)
 
 
 def argument(metavar: str) -> Any:
@@ -33,7 +33,9 @@ RetryDelay = Annotated[float | None, option("SECONDS", "The wait before the firs
 Backoff = Annotated[float | None, option("FACTOR", "How much longer each later wait is.")]
 Every = Annotated[Text, option("STEP", "An interval: 15m, 2h, 1d, 1mo.")]
 Cron = Annotated[Text, option("CRON", "A cron expression, in quotes.")]
-Timezone = Annotated[Text, option("ZONE", "An IANA name, if not UTC: Europe/Paris.")]
+Timezone = Annotated[
+    Text, option("ZONE", "An IANA name, if not UTC: Europe/Paris.", "--timezone", "--tz")
+]
 EndAt = Annotated[Text, option("TIME", "The latest occurrence.")]
 MaxRuns = Annotated[int | None, option("N", "Stop after this many runs.")]
 DstGap = Annotated[Text, option("WORD", "A time that clocks skip: run or skip.")]

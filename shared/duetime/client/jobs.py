@@ -16,6 +16,9 @@ from duetime.core.models.jobs import JobStatus, JobView, Ticket, Tickets
 
 _LONGEST_POLL_SECONDS = 1
 
+# A job's id, or anything that carries it.
+Job = str | Ticket | JobView
+
 
 class Jobs(Resource):
     def create(self, action: str, payload: Any = {}, **options: Unpack[JobOptions]) -> Ticket:  # noqa: B006
@@ -42,35 +45,35 @@ class Jobs(Resource):
             progress(len(tickets))
         return tickets
 
-    def get(self, job_id: str) -> JobView:
-        return self._api.get(JobView, _path(job_id))
+    def get(self, job: Job) -> JobView:
+        return self._api.get(JobView, _path(job))
 
-    def cancel(self, job_id: str) -> JobView:
-        return self._api.post(JobView, f"{_path(job_id)}/cancel")
+    def cancel(self, job: Job) -> JobView:
+        return self._api.post(JobView, f"{_path(job)}/cancel")
 
-    def retry(self, job_id: str) -> JobView:
-        return self._api.post(JobView, f"{_path(job_id)}/retry")
+    def retry(self, job: Job) -> JobView:
+        return self._api.post(JobView, f"{_path(job)}/retry")
 
-    def abort(self, job_id: str) -> JobView:
-        return self._api.post(JobView, f"{_path(job_id)}/abort")
+    def abort(self, job: Job) -> JobView:
+        return self._api.post(JobView, f"{_path(job)}/abort")
 
-    def watch(self, job_id: str) -> Iterator[JobView]:
+    def watch(self, job: Job) -> Iterator[JobView]:
         """The job as it stands, again and again, until it has finished."""
         pause = 0.02
-        while (job := self.get(job_id)).status in ("pending", "running"):
-            yield job
+        while (view := self.get(job)).status in ("pending", "running"):
+            yield view
             time.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
-        yield job
+        yield view
 
-    def wait(self, job_id: str, timeout: timedelta | float | None = None) -> JobView:
+    def wait(self, job: Job, timeout: timedelta | float | None = None) -> JobView:
         """The finished job, whatever its outcome. TimeoutError if `timeout` seconds pass first."""
         seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
         began = time.monotonic()
-        for job in self.watch(job_id):
-            if not job.finished_at and seconds is not None and time.monotonic() - began >= seconds:
-                raise TimeoutError(f"the job {job_id} is still {job.status} after {seconds:g} s")
-        return job
+        for view in self.watch(job):
+            if not view.finished_at and seconds is not None and time.monotonic() - began >= seconds:
+                raise TimeoutError(f"{view.job_id} is still {view.status} after {seconds:g} s")
+        return view
 
     def list(
         self, *, status: JobStatus | None = None, schedule_id: str | None = None
@@ -79,5 +82,6 @@ class Jobs(Resource):
         return Listing(self._api, Page[JobView], "/jobs", status=status, schedule_id=schedule_id)
 
 
-def _path(job_id: str) -> str:
+def _path(job: Job) -> str:
+    job_id = job if isinstance(job, str) else job.job_id
     return f"/jobs/{wire.part(job_id, 'job id')}"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any, Literal, Required, TypedDict
+from zoneinfo import ZoneInfo
 
 from duetime.core.calendar.steps import Cadence
 from duetime.core.models.actions import Retry
@@ -37,7 +38,7 @@ class TimingOptions(TypedDict, total=False):
     cadence: Cadence | None
     every: timedelta | str | None
     cron: str | None
-    timezone: str
+    timezone: str | ZoneInfo
     start_at: Moment | None
     end_at: Moment | None
     max_runs: int | None

@@ -1,7 +1,7 @@
 """Python's values as the API spells them, and the API's answers as models or errors."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 from urllib.parse import urlencode
 
@@ -45,6 +45,8 @@ def fields(**given: object) -> dict[str, Any]:
 def _value(name: str, value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
+    if isinstance(value, tzinfo):
+        return str(value)
     if isinstance(value, timedelta):
         return _duration(name, value)
     if name in ("retry", "target") and isinstance(value, BaseModel):

@@ -37,7 +37,9 @@ def list_jobs(
     status: Annotated[
         Text, option("WORD", "pending, running, succeeded, failed, cancelled or skipped.")
     ] = None,
-    schedule: Annotated[Text, option("ID", "Only this schedule's jobs.")] = None,
+    schedule: Annotated[
+        Text, option("ID", "Only this schedule's jobs.", "--schedule-id", "--schedule")
+    ] = None,
     limit: Limit = 20,
     all: All = False,
     cursor: Cursor = None,

@@ -24,6 +24,13 @@ from duetime.core.errors import Invalid, shown
 
 _FLAG = re.compile(r"--(?P<name>\w[\w.-]*)(?:=(?P<value>.*))?", re.DOTALL)
 _PLACE_FLAGS = ("path", "url", "agent", "tenant")
+# What people write when they mean an option. As a payload field it would run the job at once.
+_GUESSES = {
+    **dict.fromkeys(("at", "runat", "runatms", "when", "startat"), "--time"),
+    **dict.fromkeys(("in", "after", "delayms", "delayseconds", "delayminutes"), "--delay"),
+    **dict.fromkeys(("every", "cron", "cadence"), "`duetime schedule set`"),
+    "apikey": "to set DUETIME_API_KEY",
+}
 
 
 def run(
@@ -59,8 +66,9 @@ def run(
     options = given(delay=delay, time=time, retry=retry, idempotency_key=idempotency_key)
     ticket = here.client.run("/".join(names), body, **options)
     for name in fields:
-        for meant in get_close_matches(name.lower(), ("delay", "time", "payload"), 1, 0.75):
-            note(f"--{name} became a payload field. Did you mean --{meant}?")
+        near = get_close_matches(name.lower(), ("delay", "time", "payload"), 1, 0.75)
+        if meant := _GUESSES.get(name.lower()) or (near and f"--{near[0]}"):
+            note(f"--{name} became a payload field. Did you mean {meant}?")
     announce(here, ticket, wait)
 
 

@@ -104,7 +104,9 @@ def schedule(
     provider: Annotated[
         list[str] | None, option("CAPABILITY=NAME", "A provider override. Repeatable.")
     ] = None,
-    enable: Annotated[bool | None, flag("--enabled/--paused", "Resume or pause.")] = None,
+    enable: Annotated[
+        bool | None, flag("--enabled/--paused", "Resume or pause.", "--enable/--disable")
+    ] = None,
 ) -> None:
     """Show a work's schedule, or change the terms that you give.
 

@@ -60,4 +60,4 @@ class KeyView(Reply):
 
 
 class NewKey(KeyView):
-    key: str
+    key: str = Field(repr=False)

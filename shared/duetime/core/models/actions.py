@@ -60,6 +60,6 @@ class ActionView(Reply):
     retry: Retry | None = None
     timeout_seconds: float | None = None
     completion: Completion | None = None
-    signing_secret: str | None = None
+    signing_secret: str | None = Field(default=None, repr=False)
     managed_by: str | None = None
     updated_at: datetime | None = None
