@@ -12,6 +12,8 @@ _SECRET = re.compile(r"\b(dt_[A-Za-z0-9]{16}_|dt_|whsec_)[A-Za-z0-9+/=]{32,}")
 
 def shown(value: object) -> str:
     """A user's value as it goes into a message: quoted, escaped and short."""
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
     return _brief.repr(_SECRET.sub(r"\1[hidden]", value) if isinstance(value, str) else value)
 
 

@@ -220,3 +220,15 @@ def test_an_upgrade_can_be_used_in_full_at_once(world, acme):
             assert acme.run(name).status == 200
             world.advance("1s")
     assert len(world.receiver.calls) == 6
+
+
+def test_a_schedule_says_beforehand_that_its_first_run_will_be_skipped(world):
+    user, reasons = world.member("small", plan="free"), []
+    user.action()
+    for _ in range(3):
+        terms = {"action": "chat/send", "cadence": "weekly", "startAt": world.clock.ms + 1000}
+        reasons.append(user.put("/schedules/s", **terms)["statusReason"])
+        world.advance("2s")
+    assert reasons[:2] == [None, None]
+    assert reasons[2].startswith("the next occurrence will be skipped: the free plan's allowance")
+    assert (len(world.receiver.calls), user.get("/schedules/s")["statusReason"]) == (2, None)

@@ -107,6 +107,9 @@ def test_bad_timing_gets_a_400_that_names_the_cause_and_stores_nothing(world):
     [
         ({"action": "chat/sned"}, "action", "PUT /actions/chat/sned"),
         ({"action": "chat/send", "dealy": "5m"}, "dealy", "did you mean delay?"),
+        ({"action": "chat/send", "runAt": 1}, "runAt", "are action, payload, delay, time"),
+        ({"action": "chat/send", "retry": {"backof": 2}}, "retry.backof", "mean backoff?"),
+        ({"action": None}, "action", "null is not accepted"),
         ({"action": "chat/send", "retry": {"maxAttempts": 26}}, "retry.maxAttempts", "25"),
     ],
 )

@@ -119,6 +119,37 @@ def test_failed_jobs_in_a_row_pause_the_schedule_until_a_resume(world, report):
     assert (resumed["failureCount"], resumed["statusReason"]) == (0, None)
 
 
+def test_the_occurrence_whose_arrival_trips_the_pause_is_skipped(world, report):
+    world.receiver.answers = [500]
+    report.put(every="5s", maxFailureBeforePause=1)
+    world.advance("1m")
+    assert (report.statuses, report["runCount"]) == (["failed", "skipped"], 1)
+    assert "paused: a failure: the target answered HTTP 500" in report.jobs()[1]["error"]
+    report.post("resume")
+    world.advance("4s")
+    assert len(report.delivered) == 1
+
+
+def test_a_failure_that_pauses_leaves_a_record_of_an_overdue_occurrence(world, report):
+    report.put_slow(every="1m", maxFailureBeforePause=1, retry={"maxAttempts": 1})
+    world.advance("1m")
+    world.stall("2m")
+    world.report(world.receiver.calls[0], "fail")
+    assert [job["skippedCount"] for job in report.jobs()] == [None, 2]
+
+
+def test_a_job_that_waits_its_turn_after_a_resume_no_longer_blames_the_pause(world, report):
+    report.put_slow(every="1d", overlap="queue")
+    held = report.post("run")["jobId"]
+    report.post("pause")
+    world.advance("1s")
+    report.post("run")
+    world.advance("1s")
+    assert world.job(held)["hold"] == "paused"
+    report.post("resume")
+    assert world.job(held)["hold"] == "queued"
+
+
 def test_a_success_resets_the_count_and_a_retried_attempt_is_not_in_it(world, report):
     world.receiver.answers = [400, 500, 500, 200, 400]
     report.put(every="1m", maxFailureBeforePause=2)
@@ -131,7 +162,7 @@ def test_jobs_that_give_way_count_as_failures(world, report):
     world.receiver.default = 500
     report.put(every="30s", maxFailureBeforePause=2, retry={"delaySeconds": 600})
     world.advance("2m")
-    assert (report["status"], report.statuses) == ("paused", ["failed", "failed", "pending"])
+    assert (report["status"], report.statuses) == ("paused", ["failed", "failed", "skipped"])
 
 
 def test_without_a_threshold_failures_never_pause(world, report):

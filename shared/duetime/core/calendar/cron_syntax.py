@@ -19,6 +19,14 @@ class Field(NamedTuple):
             f"write {self.low} to {self.high}, or forms such as {self.example}"
         )
 
+    def refuse_backwards(self, first: int, last: int) -> ValueError:
+        names = {"day-of-week": (*DAYS, DAYS[0]), "month": ("", *MONTHS)}.get(self.name)
+        ends = first, max(first, self.high), self.low, last
+        a, b, c, d = (names[end][:3].upper() if names else end for end in ends)
+        return ValueError(
+            f"the {self.name} field '{a}-{d}' runs backwards; split the range into {a}-{b},{c}-{d}"
+        )
+
 
 FIELDS = (
     Field("second", 0, 59, "*, 0,30 or */10"),
@@ -64,11 +72,10 @@ def normalize(text: str) -> tuple[list[str], frozenset[int] | None]:
 
 
 def _from_debian(text: str) -> list[str]:
+    if text.startswith("RATE"):
+        raise ValueError(f"{shown(text.lower())} is an interval; give it as `every`, not `cron`")
     if "?" in text:
-        raise ValueError(
-            "? belongs to EventBridge's form, where Sunday is 1; "
-            f"write * instead, or wrap the expression as {shown(f'cron({text})')}"
-        )
+        raise ValueError(f"? belongs inside EventBridge's cron(…); write {_without_doubt(text)}")
     parts = text.split()
     if len(parts) not in (5, 6):
         raise ValueError(
@@ -78,6 +85,15 @@ def _from_debian(text: str) -> list[str]:
     *clock, months, weekdays = ["0", *parts][-6:]
     weekdays = re.sub(r"\b([1-6])-0\b", r"\1-7", _numbered(weekdays, DAYS, 0))
     return [*clock, _numbered(months, MONTHS, 1), weekdays]
+
+
+def _without_doubt(text: str) -> str:
+    """With * for its ?, EventBridge's form would pass as six fields with seconds first."""
+    try:
+        normalize(wrapped := f"cron({text})")
+    except ValueError:
+        return f"* instead, as in {shown(text.replace('?', '*'))}, where Sunday is 0"
+    return f"{shown(wrapped)}, where Sunday is 1"
 
 
 def _from_eventbridge(parts: list[str]) -> tuple[list[str], frozenset[int] | None]:
@@ -145,7 +161,7 @@ def _check(field: Field, part: str) -> None:
         if not all(field.low <= end <= highest for end in ends):
             raise field.refuse(term, "is out of range")
         if ends != sorted(ends):
-            raise field.refuse(term, "runs backwards")
+            raise field.refuse_backwards(*ends)
         size = field.high - field.low + 1
         if found[3] and not 1 <= int(found[3]) <= size:
             raise ValueError(

@@ -1,10 +1,11 @@
 """The conventions that all requests and replies follow."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -148,9 +149,7 @@ def _refusal(model: type[BaseModel], fault: ErrorDetails) -> Invalid:
     steps = (f"[{p}]" if isinstance(p, int) else f".{repr(p[:64])[1:-1]}" for p in path)
     field = "".join(steps).lstrip(".")
     if fault["type"] == "extra_forbidden":
-        known = [info.alias or name for name, info in model.model_fields.items()]
-        near = get_close_matches(field, known, 1)
-        message = f"unknown field; {f'did you mean {near[0]}?' if near else 'remove it'}"
+        message = f"unknown field; {_instead_of(model, fault['loc'])}"
     elif fault["type"] == "missing":
         message = "this field is required"
     elif cause:
@@ -162,3 +161,20 @@ def _refusal(model: type[BaseModel], fault: ErrorDetails) -> Invalid:
         value = "the value" if secret else shown(fault["input"])
         message = f"{value} is not accepted; {rule[0].lower()}{rule[1:300]}"
     return Invalid(f"{field}: {message}" if field else message, field=field or None)
+
+
+def _instead_of(kind: object, path: Sequence[int | str]) -> str:
+    """Not "remove it": a job without its misnamed time would run at once."""
+    fields = {f.alias or name: f for m in _models(kind) for name, f in m.model_fields.items()}
+    if inner := next((step for step in path[:-1] if step in fields), None):
+        return _instead_of(fields[str(inner)].annotation, path[path.index(inner) + 1 :])
+    known = {name.lower(): name for name in fields if name != path[-1]}
+    if near := get_close_matches(str(path[-1])[:64].lower(), known, 1, cutoff=0.75):
+        return f"did you mean {known[near[0]]}?"
+    return f"the fields are {', '.join(known.values())}" if known else "this takes none"
+
+
+def _models(kind: object) -> list[type[BaseModel]]:
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        return [kind]
+    return [model for argument in get_args(kind) for model in _models(argument)]

@@ -1,6 +1,7 @@
 """Records of the whole installation: tenants, plans, providers and keys."""
 
 from duetime.core.calendar.steps import CADENCES, Cadence
+from duetime.core.errors import NotFound, shown
 from duetime.core.models.accounts import Role
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Places, Record
 
@@ -41,6 +42,10 @@ class Providers(Record, frozen=True, kw_only=True):
     kind = "providers"
 
     names: tuple[str, ...]
+
+    @classmethod
+    def not_found(cls, id: str) -> NotFound:
+        return NotFound(f"no providers are set for {shown(id)}; see GET /providers")
 
     @property
     def listings(self) -> Places:

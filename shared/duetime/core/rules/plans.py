@@ -70,6 +70,13 @@ def spend_first_run(plan: Plan, tenant: Tenant, at: int) -> Tenant | None:
     return replace(tenant, first_runs_until=until) if turn <= at else None
 
 
+def no_first_run(plan: Plan) -> str:
+    return (
+        f"the {plan.id} plan's allowance for first runs of new, resumed or retimed schedules "
+        "was used up; later occurrences run as usual"
+    )
+
+
 def spend_manual_run(plan: Plan, tenant: Tenant, schedule: Schedule, now: int) -> Tenant:
     """One per schedule and fastest cadence. The tenant's share outlives a deleted schedule."""
     turn, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)

@@ -21,6 +21,7 @@ def look(change: Change, schedule: Schedule) -> Delivery | None:
     if schedule.next_at is not None and schedule.next_at <= change.now:
         _fire(change, schedule, schedule.next_at)
     turns.advance(change, schedule)
+    _skip_if_now_paused(change, schedule)
     for job in list(change.written.values()):
         if isinstance(job, Job) and job.incarnation and job.due and job.due[1] <= change.now:
             return starting.start(change, job)
@@ -47,6 +48,18 @@ def _fire(change: Change, schedule: Schedule, first: int) -> None:
     saving.save_schedule(change, schedules.aim(schedule, change.now))
 
 
+def _skip_if_now_paused(change: Change, before: Schedule) -> None:
+    """The job that gave way to an occurrence can be the failure that pauses the schedule."""
+    schedule = change.get(Schedule, before.tenant, before.id)
+    if not schedule or not schedule.paused or before.paused:
+        return
+    for id in schedule.runs.keys() - before.runs.keys():
+        if (job := change.get(Job, schedule.tenant, id)) and job.origin == "occurrence":
+            change.put(replace(schedule, run_count=schedule.run_count - 1))
+            reason = f"the schedule was paused: {schedule.reason}"
+            saving.end_job(change, replace(job, skipped_count=1), "skipped", reason)
+
+
 def _barred_by_plan(change: Change, schedule: Schedule, occurrence: int) -> str | None:
     if not (plan := plan_of(change, schedule.tenant)):
         return None
@@ -57,10 +70,7 @@ def _barred_by_plan(change: Change, schedule: Schedule, occurrence: int) -> str 
     if tenant := plans.spend_first_run(plan, tenant_of(change, schedule.tenant), occurrence):
         change.put(tenant)
         return None
-    return (
-        f"the {plan.id} plan's allowance for first runs of new, resumed or retimed schedules "
-        "was used up; later occurrences run as usual"
-    )
+    return plans.no_first_run(plan)
 
 
 def _admit(change: Change, schedule: Schedule, verdict: missed.Verdict) -> Schedule:

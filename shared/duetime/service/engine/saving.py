@@ -29,8 +29,9 @@ def save_job(change: Change, job: Job) -> Job:
     if schedule:
         tracked = change.put(schedules.track(schedule, job))
         if tracked.failure_count > schedule.failure_count and schedules.failed_too_often(tracked):
-            reason = f"{tracked.failure_count} failures in a row; the last: {job.error}"
-            pause_automatically(change, tracked, reason)
+            count = tracked.failure_count
+            cause = f"{count} failures in a row; the last" if count > 1 else "a failure"
+            pause_automatically(change, tracked, f"{cause}: {job.error}")
     return change.put(job)
 
 

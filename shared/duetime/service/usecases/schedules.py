@@ -22,7 +22,6 @@ from duetime.core.models.targets import payload_limit
 from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import SCHEDULE_LANES
 from duetime.core.records.schedules import Schedule, work_of
-from duetime.core.rules.schedules import spent
 from duetime.core.times import to_datetime, to_ms
 from duetime.service import documents
 from duetime.service.access import Caller, needs
@@ -170,9 +169,6 @@ def _blobs(schedule: Schedule) -> list[str]:
 def _view(change: Change, schedule: Schedule) -> ScheduleView:
     terms, next_run_at = schedule.terms, schedule.next_run_at
     grace = change.settings.grace_seconds if terms.grace_seconds is None else terms.grace_seconds
-    reason = schedule.reason
-    if schedule.status == "completed":
-        reason = "it has reached maxRuns" if spent(schedule) else "no occurrence is left"
     return ScheduleView.model_construct(
         **{**vars(terms), "grace_seconds": grace},
         payload=documents.value_of(change, schedule.tenant, schedule.payload),
@@ -180,7 +176,7 @@ def _view(change: Change, schedule: Schedule) -> ScheduleView:
         schedule_id=schedule.id,
         work_id=schedule.work_id,
         status=schedule.status,
-        status_reason=reason,
+        status_reason=scheduling.status_reason(change, schedule),
         description=terms.describe(schedule.anchor),
         next_run_at=to_datetime(next_run_at) if next_run_at else None,
         last_run_at=to_datetime(schedule.last_run_at) if schedule.last_run_at else None,

@@ -118,6 +118,17 @@ def end(change: Change, schedule: Schedule, deleted: bool) -> Schedule:
     return save(change, replace(schedule, ended=ended, next_at=None, reason=None))
 
 
+def status_reason(change: Change, schedule: Schedule) -> str | None:
+    if schedule.status == "completed":
+        return "it has reached maxRuns" if schedules.spent(schedule) else "no occurrence is left"
+    rationed = not schedule.established and schedule.terms.billing_mode == "subscription"
+    if not schedule.next_at or not rationed or not (plan := plan_of(change, schedule.tenant)):
+        return schedule.reason
+    if plans.spend_first_run(plan, tenant_of(change, schedule.tenant), schedule.next_at):
+        return None
+    return f"the next occurrence will be skipped: {plans.no_first_run(plan)}"
+
+
 def check_count(change: Change, tenant: str, before: Schedule | None) -> None:
     """For a schedule that is to be active. Saving it writes the tenant, which settles any race."""
     plan = plan_of(change, tenant)

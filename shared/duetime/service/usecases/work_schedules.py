@@ -148,7 +148,7 @@ def _view(change: Change, work: Work) -> WorkScheduleView:
         next_run_at, last_run_at = schedule.next_run_at, schedule.last_run_at
         state = {
             "status": schedule.status,
-            "status_reason": schedule.reason,
+            "status_reason": scheduling.status_reason(change, schedule),
             "schedule_id": schedule.id,
             "cadence": None if schedule.ended else schedule.terms.cadence,
             "billing_mode": schedule.terms.billing_mode,
