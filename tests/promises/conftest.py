@@ -1,0 +1,54 @@
+import os
+from collections import Counter
+from pathlib import Path
+from tempfile import mkdtemp
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.promises.machine.machine import Machine
+from tests.worlds.cloud.weather import Weather
+from tests.worlds.local import LocalWorld
+
+
+@pytest.fixture
+def make_local(tmp_path):
+    return lambda seed: LocalWorld(Path(mkdtemp(dir=tmp_path)))
+
+
+@pytest.fixture
+def make_cloud(stack):
+    """Under weather that loses, repeats and delays every kind of wake-up."""
+    from tests.worlds.cloud.world import CloudWorld  # moto takes a second to import.
+
+    def make(seed):
+        losses = {"lost_ticks": 0.1, "lost_messages": 0.15, "lost_entries": 0.3}
+        weather = Weather(seed, repeated_messages=0.3, index_lag=5000, message_delay=3000, **losses)
+        return CloudWorld(stack, weather, DUETIME_SHARDS="1")
+
+    return make
+
+
+@pytest.fixture
+def explore():
+    """Runs the machine, and gives a count of what happened. Shrinking a failure takes minutes."""
+
+    def run(make_world, runs, drain=True):
+        seen = Counter()
+        chosen = settings(
+            max_examples=runs,
+            stateful_step_count=25,
+            phases=[Phase.generate, Phase.shrink]
+            if "PROMISES_SHRINK" in os.environ
+            else [Phase.generate],
+            suppress_health_check=list(HealthCheck),
+            report_multiple_bugs=False,
+        )
+        machine = seed(int(os.environ.get("PROMISES_SEED", "1")))(
+            lambda: Machine(make_world, seen, drain)
+        )
+        run_state_machine_as_test(machine, settings=chosen)
+        return seen
+
+    return run

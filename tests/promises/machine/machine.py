@@ -1,0 +1,136 @@
+"""What can happen, as Hypothesis draws it. A deed is a method's name and its arguments."""
+
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+
+from tests.promises.machine.stage import Stage
+from tests.promises.machine.tap import Fault
+
+
+def deed(name, optional=None, **arguments):
+    return st.tuples(st.just(name), st.fixed_dictionaries(arguments, optional=optional))
+
+
+def any_of(*values):
+    return st.sampled_from(values)
+
+
+picks, large = st.integers(0, 3), any_of(False, True)
+actions = any_of("app/quick", "app/long")
+enabled = any_of(None, None, True, True, False)
+billing = any_of("usage", "usage", "usage", "subscription")
+
+schedules = deed(
+    "put_schedule",
+    id=any_of("a", "b"),
+    action=actions,
+    timing=any_of({"every": "30s"}, {"every": "70s"}, {"cron": "*/2 * * * *"}, {"every": "20m"}),
+    starts_in=any_of("keep", "keep", None, 5, -4000),
+    large=large,
+    enabled=enabled,
+    overlap=any_of("skip", "allow", "wait", "queue", "replace"),
+    missed=any_of("once", "all", "skip", "delay"),
+    billingMode=billing,
+    optional={
+        "jitterSeconds": any_of(10, 90),
+        "graceSeconds": any_of(0, 60),
+        "maxRuns": any_of(30, 3),
+        "maxFailureBeforePause": any_of(2, 1),
+    },
+)
+works = deed(
+    "put_work_schedule",
+    cadence=any_of("hourly", "daily"),
+    starts_in=any_of(5, None, 100),
+    enabled=any_of(None, True),
+    billingMode=billing,
+    maxFailureBeforePause=any_of(3, 1),
+)
+plans = deed("change_plan", most=any_of(3, 3, 3, 1, None), cents=any_of(500, 7))
+jobs = deed(
+    "submit",
+    action=actions,
+    large=large,
+    delays=st.lists(any_of(0, 10, -5, 400), min_size=1, max_size=3),
+)
+reports = deed("report", verb=any_of("complete", "fail", "heartbeat"), pick=picks, large=large)
+controls = st.one_of(
+    deed("stop_job", verb=st.just("cancel"), pick=picks),
+    deed("stop_job", verb=st.just("abort"), pick=picks),
+    deed("switch", pick=picks, enabled=st.booleans()),
+    deed("run_now", pick=picks),
+    deed("retry_job", pick=picks),
+    deed("delete", pick=picks),
+    deed("backfill", pick=picks, number=any_of(2, 4, 3, 5, 56)),
+    deed("put_work", action=actions, large=large),
+)
+requests = st.one_of(jobs, schedules, controls, reports, works, plans)
+dispatchers = st.one_of(deed("look"), deed("finish", twice=st.booleans()), deed("dispatch"))
+
+answers = st.lists(
+    any_of("ok", "busy", "refuse", "report first", "unreachable", "crash"), max_size=5
+)
+time_passing = deed("advance", seconds=any_of(31, 10, 75, 0, 130, 420), answers=answers)
+upsets = st.one_of(deed("jump", seconds=any_of(45, -20, 400, -600, 1800, 90_000)), deed("restart"))
+rivals = any_of(deed("look"), dispatchers, controls, reports, requests).flatmap(lambda each: each)
+
+
+def faults(spare):
+    kinds, moments = any_of("crash", "crash", "outage"), any_of("before", "after")
+    failure = st.builds(Fault, kinds, moments, spare, st.none())
+    race = st.builds(Fault, st.just("rival"), st.just("before"), spare, rivals)
+    torn_read = st.builds(Fault, st.just("rival"), st.just("reading"), st.integers(0, 6), rivals)
+    return st.one_of(st.none(), race, failure, torn_read)
+
+
+request_faults, engine_faults = faults(any_of(0, 0, 0, 1)), faults(st.integers(0, 4))
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, make_world, seen, drain):
+        super().__init__()
+        self._make_world, self._seen, self._drain = make_world, seen, drain
+        self.stage = None
+        self._sound = False
+
+    @initialize(seed=st.integers(0, 999), deeds=st.tuples(plans, schedules, schedules, works, jobs))
+    def begin(self, seed, deeds):
+        self.stage = Stage(self._make_world, seed)
+        for each in deeds:
+            self._play(each)
+
+    @rule(deed=requests, fault=request_faults)
+    def someone_asks(self, deed, fault):
+        self._play(deed, fault)
+
+    @rule(deed=time_passing, fault=engine_faults, report=reports, later=request_faults)
+    def time_passes_and_a_target_reports(self, deed, fault, report, later):
+        self._play(deed, fault)
+        self._play(report, later)
+
+    @rule(deed=controls, fault=request_faults, then=dispatchers, later=engine_faults)
+    def someone_steps_in_and_a_rival_wakes(self, deed, fault, then, later):
+        self._play(deed, fault)
+        self._play(then, later)
+
+    @rule(deed=requests, fault=request_faults, then=time_passing, later=engine_faults)
+    def someone_asks_and_time_passes(self, deed, fault, then, later):
+        self._play(deed, fault)
+        self._play(then, later)
+
+    @rule(upset=upsets, deed=dispatchers | requests, fault=request_faults)
+    def something_is_upset(self, upset, deed, fault):
+        self._play(upset)
+        self._play(deed, fault)
+
+    def teardown(self):
+        if self.stage:
+            with self.stage:
+                if self._sound and self._drain:
+                    self.stage.drain()
+            self._seen.update(self.stage.model.seen, runs=1)
+
+    def _play(self, deed, fault=None):
+        self._sound = False
+        self.stage.play(deed, fault)
+        self._sound = True

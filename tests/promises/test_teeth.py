@@ -1,0 +1,104 @@
+"""The machine has teeth: take a guard away, and it finds a broken promise."""
+
+import pytest
+from msgspec.structs import replace
+
+from duetime.aws.dynamodb import DynamoStore
+from duetime.core.ids import random_id
+from duetime.core.records.jobs import Job
+from duetime.core.records.reports import LedgerEntry
+from duetime.local.sqlite import SqliteStore
+from duetime.service.engine import engine, saving, starting
+from duetime.service.usecases import callbacks
+
+RUNS = 200
+both_runtimes = pytest.mark.parametrize("runtime", ["local", "cloud"])
+
+
+@pytest.fixture
+def make_world(request, runtime):
+    return request.getfixturevalue(f"make_{runtime}")
+
+
+@both_runtimes
+def test_without_the_version_condition_a_promise_breaks(monkeypatch, explore, make_world):
+    def unconditional(commit):
+        def overwrite(store, writes):
+            found = {key: row[0] for key, row in store.get([w.key for w in writes]).items()}
+            return commit(store, [[w._replace(expected=found.get(w.key)) for w in writes]])[0]
+
+        return lambda store, commits: [overwrite(store, writes) for writes in commits]
+
+    for store in (SqliteStore, DynamoStore):
+        monkeypatch.setattr(store, "commit", unconditional(store.commit))
+    with pytest.raises(AssertionError, match=r"^[1-7]: "):
+        explore(make_world, RUNS, drain=False)
+
+
+@both_runtimes
+def test_without_the_cancel_recheck_a_cancelled_job_starts(monkeypatch, explore, make_world):
+    def trust_the_wakeup(key, change, look=engine._look):
+        job = change.read(key)
+        if isinstance(job, Job) and job.status == "cancelled" and not job.incarnation:
+            change.put(replace(job, status="pending", finished_at=None))
+        return look(key, change)
+
+    monkeypatch.setattr(engine, "_look", trust_the_wakeup)
+    with pytest.raises(AssertionError, match=r"^4: a cancelled job came back"):
+        explore(make_world, RUNS, drain=False)
+
+
+def test_without_the_pause_recheck_a_held_job_starts(monkeypatch, explore, make_local):
+    def blind_to_pauses(change, job, find=starting.schedule_of):
+        return (schedule := find(change, job)) and replace(schedule, paused=False)
+
+    monkeypatch.setattr(starting, "schedule_of", blind_to_pauses)
+    with pytest.raises(AssertionError, match=r"^4: a job started in a pause"):
+        explore(make_local, RUNS, drain=False)
+
+
+@pytest.fixture
+def no_ledger_key(monkeypatch):
+    def entry(id, **fields):
+        return LedgerEntry(id=f"{id}.{random_id()}", **fields)
+
+    monkeypatch.setattr(saving, "LedgerEntry", entry)
+
+
+@pytest.fixture
+def no_attempt_check(monkeypatch):
+    """A report of success counts even if its attempt has succeeded already."""
+
+    def reopened(job, token, find=callbacks._attempt_of):
+        job, number = find(job, token)
+        if job.status == "succeeded":
+            attempt = replace(job.attempts[-1], outcome="running")
+            job = replace(job, attempts=(attempt,), result=None)
+        return job, number
+
+    def report(caller, tenant, job_id, outcome, apply, report=callbacks._report):
+        with monkeypatch.context() as patches:
+            if outcome == "succeeded":
+                patches.setattr(callbacks, "_attempt_of", reopened)
+            return report(caller, tenant, job_id, outcome, apply)
+
+    monkeypatch.setattr(callbacks, "_report", report)
+
+
+@pytest.mark.usefixtures("no_ledger_key", "no_attempt_check")
+def test_without_the_ledger_key_a_repeated_success_is_billed_twice(explore, make_local):
+    """The key is the second of two guards: alone, its loss changes nothing that can be seen."""
+    with pytest.raises(AssertionError, match=r"^6: a job was billed twice"):
+        explore(make_local, RUNS, drain=False)
+
+
+@pytest.mark.usefixtures("no_attempt_check")
+def test_the_ledger_key_alone_stops_a_repeated_success_from_being_billed(world):
+    user = world.member("acme", plan="premium")
+    user.action(completion="callback")
+    user.put("/schedules/s", action="chat/send", cadence="daily", billingMode="usage")
+    user.post("/schedules/s/run")
+    world.advance("1s")
+    (call,) = world.receiver.calls
+    assert [world.report(call, "complete").status for _ in range(2)] == [200, 503]
+    assert [entry["amountCents"] for entry in user.items("/usage")] == [500]
