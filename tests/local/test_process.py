@@ -118,7 +118,7 @@ def test_a_second_server_on_the_folder_exits_and_says_why(serve):
     first, second = serve(), serve()
     assert second.process.wait(30) != 0
     assert "is running on" in " ".join(second.process.stderr.read().split())
-    assert first.call("GET", "/health")["success"]
+    assert urllib3.request("HEAD", f"{first.url}/health").status == 200
 
 
 @pytest.mark.parametrize("name", ["DUETIME_API_KEY", "SCHEDULED_UPDATES_MAX_BATCH"])

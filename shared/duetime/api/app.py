@@ -25,7 +25,9 @@ class Api:
         self.resolver = APIGatewayHttpResolver()
         self._one_at_a_time = threading.RLock()
         for route in routes:
-            self.resolver.route(route.path, route.method)(self._endpoint(route))
+            # Uptime monitors often ask with HEAD.
+            methods = [route.method, *(["HEAD"] if route.path == "/health" else [])]
+            self.resolver.route(route.path, methods)(self._endpoint(route))
         self.resolver.not_found(self._no_route)
         self.resolver.exception_handler(Exception)(replies.failure)
 

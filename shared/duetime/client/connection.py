@@ -40,7 +40,8 @@ class Connection:
 
     def post_once(self, model: type[M], path: str, body: object, key: str | None) -> M:
         """Under an idempotency key, so that it takes effect once however often it is sent."""
-        header = {"Idempotency-Key": quote(key or random_id(32), safe=string.punctuation + " ")}
+        plain = quote(key or random_id(32), string.punctuation + " ", errors="surrogateescape")
+        header = {"Idempotency-Key": plain}
         return _read(model, self.send("POST", path, body, headers=header, repeatable=True))
 
     def delete(self, model: type[M], path: str) -> M:

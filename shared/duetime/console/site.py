@@ -12,12 +12,15 @@ from duetime.console.forms import Form
 from duetime.console.pages import signing
 from duetime.console.routes import Route
 from duetime.console.visit import Answer, Page, Redirect, Visit
-from duetime.core.errors import DuetimeError
+from duetime.core.errors import DuetimeError, TooLarge
 from duetime.core.limits import MAX_REQUEST_BYTES
 from duetime.service.access import Caller
 from duetime.service.usecases.sessions import Sessions
 
 log = logging.getLogger("duetime")
+
+# Anyone can send this form, and decoding a large one would hold up the server.
+_SIGN_IN_BYTES = 16 * 1024
 
 
 def answer(api: Api) -> Response[str]:
@@ -51,7 +54,7 @@ def _visit(visit: Visit) -> Answer:
     route, parts = routes.find(visit.method, visit.path)
     if visit.method == "POST":
         browser.require_same_origin()
-        visit.form = _form(browser.event)
+        visit.form = _form(browser.event, public)
         if not public:
             browser.require_form_token(visit.form["csrf"], visit.caller.tenant)
     return _follow(visit, route, requests.checked_path(parts))
@@ -67,8 +70,10 @@ def _follow(visit: Visit, route: Route, parts: dict[str, str]) -> Answer:
         return route.refused(visit, **parts)
 
 
-def _form(event: requests.Event) -> Form:
+def _form(event: requests.Event, public: bool) -> Form:
     body = requests.body_of(event)
     if len(body) > MAX_REQUEST_BYTES:
         raise requests.too_large()
+    if public and len(body) > _SIGN_IN_BYTES:
+        raise TooLarge("the form is too large for a sign-in; enter only the key")
     return Form.parse(body.decode(errors="replace"))

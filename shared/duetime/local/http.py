@@ -1,9 +1,11 @@
 """The API behind aiohttp. Requests that arrive together share one commit."""
 
 import asyncio
+import logging
 from typing import Any
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from duetime.api import replies, requests
 from duetime.api.app import Api
@@ -56,6 +58,12 @@ class Gateway:
         else:
             for (_, reply), answer in zip(waiting, answers, strict=True):
                 reply.set_result(answer)
+
+
+def worth_logging(record: logging.LogRecord) -> bool:
+    """aiohttp logs a line that it can't parse, which can hold a key. The sender is told anyway."""
+    error = record.exc_info and record.exc_info[1]
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
 
 
 async def _body(request: web.BaseRequest) -> bytes:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -21,7 +22,7 @@ from duetime.core.records.base import DEFAULT_TENANT
 from duetime.core.settings import Settings
 from duetime.local.dispatcher import Dispatcher
 from duetime.local.folder import Folder
-from duetime.local.http import Gateway
+from duetime.local.http import Gateway, worth_logging
 from duetime.local.timer import Timer
 from duetime.service.access import Caller
 from duetime.service.engine.engine import Engine
@@ -102,6 +103,7 @@ async def serving(
         installation = Installation(folder, settings, Clock(), handlers)
         stack.push_async_callback(installation.close)
         gateway = Gateway(installation.api, installation.store)
+        logging.getLogger("aiohttp.server").addFilter(worth_logging)
         runner = web.ServerRunner(web.Server(gateway, access_log=None), shutdown_timeout=2)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

@@ -20,7 +20,7 @@ _TAG = re.compile(r"tag:yaml\.org,2002:(map|seq|str|int|float|bool|null|timestam
 _NUMBER = re.compile(r"-?(0|[1-9]\d{,4000})(\.\d+)?([eE][+-]\d{1,3})?", re.ASCII)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # An alias can stand for itself, or multiply a small file beyond any memory.
-_DEEPEST, _MOST_VALUES = 64, 1_000_000
+_DEEPEST, _MOST_EXTRA_VALUES = 64, 100_000
 _HINTS: Hints = (("[\u00a0\u202f]", "the line has a no-break space, so retype its spaces"),)
 _SYNTAX_HINTS: Hints = (
     *_HINTS,
@@ -65,6 +65,8 @@ def read(name: str, text: str) -> Manifest:
         raise manifest.fault_at(line + 1, "YAML allows no control character; remove it") from None
     except RecursionError:
         raise manifest.fault((), "the file is nested too deeply; flatten it") from None
+    except (ValueError, OverflowError, AssertionError):  # ruamel's own, with no line.
+        raise manifest.fault((), "a \\U escape or the %YAML version is out of range") from None
     return manifest
 
 
@@ -75,7 +77,7 @@ class _Builder:
 
     def value(self, node: Node, trail: Trail, depth: int = 0) -> Any:
         self.built += 1
-        if depth > _DEEPEST or self.built > _MOST_VALUES:
+        if depth > _DEEPEST or self.built > len(self.manifest.text) + _MOST_EXTRA_VALUES:
             raise self.manifest.fault(trail, "this is nested too deeply or repeats too much")
         if not (tag := _TAG.fullmatch(str(node.tag))):
             raise self.manifest.fault(trail, f"the tag {shown(node.tag)} means nothing here")
