@@ -101,3 +101,11 @@ for method, path, body in swollen_requests():
     root = Path(__file__).parents[2]
     done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
     assert done.stdout.split() == ["413", *["400"] * 5], done.stderr[-2000:]
+
+
+@pytest.mark.parametrize("text", ["[" * 40, '\\"' + "{" * 40, "Infinity", "\\"])
+def test_what_stands_inside_a_string_counts_for_no_limit_but_size(local, text):
+    local.action()
+    assert local.call(*job(payload=[text, "[" * 40, text])).data
+    too_deep = json.loads("[" * 32 + "]" * 32)
+    assert "32 levels" in local.call(*job(payload=[text, too_deep])).error["message"]

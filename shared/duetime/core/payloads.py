@@ -1,12 +1,15 @@
 """Users' JSON. It is checked and written as text once, and passed on untouched from there."""
 
+from array import array
+from itertools import accumulate
+
 import msgspec
 from pydantic_core import to_json
 
 from duetime.core.errors import Invalid, TooLarge
 from duetime.core.limits import MAX_PAYLOAD_BYTES, MAX_PAYLOAD_DEPTH
 
-_SQUARE = bytes.maketrans(b"{}", b"[]")
+_IN_OR_OUT = bytes.maketrans(b"[{]}", array("b", [1, 1, -1, -1]))
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
@@ -36,10 +39,8 @@ def _inspect(text: bytes, field: str) -> None:
         raise Invalid(
             f"{field} holds a number too large for a float; send it as a string", field=field
         )
-    brackets = outside_strings.translate(_SQUARE, _NOT_BRACKETS)
-    for _ in range(MAX_PAYLOAD_DEPTH):
-        brackets = brackets.replace(b"[]", b"")
-    if brackets:
+    steps = array("b", outside_strings.translate(_IN_OR_OUT, _NOT_BRACKETS))
+    if max(accumulate(steps), default=0) > MAX_PAYLOAD_DEPTH:
         raise Invalid(
             f"{field} is nested over the limit of {MAX_PAYLOAD_DEPTH} levels; flatten it",
             field=field,
