@@ -5,6 +5,7 @@ from tempfile import mkdtemp
 
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.internal.conjecture.providers import HypothesisProvider
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.promises.machine.machine import Machine
@@ -31,24 +32,23 @@ def make_cloud(stack):
 
 
 @pytest.fixture
-def explore():
-    """Runs the machine, and gives a count of what happened. Shrinking a failure takes minutes."""
+def explore(monkeypatch):
+    """Runs the machine, and gives a count of what happened."""
+    # Hypothesis mixes in constants from whichever modules are loaded, which would undo the seed.
+    monkeypatch.setattr(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None)
+    seeded = seed(int(os.environ.get("PROMISES_SEED", "1")))
+    shrinking = [Phase.shrink] if "PROMISES_SHRINK" in os.environ else []  # It takes minutes.
 
     def run(make_world, runs, drain=True):
         seen = Counter()
         chosen = settings(
             max_examples=runs,
             stateful_step_count=25,
-            phases=[Phase.generate, Phase.shrink]
-            if "PROMISES_SHRINK" in os.environ
-            else [Phase.generate],
+            phases=[Phase.generate, *shrinking],
             suppress_health_check=list(HealthCheck),
             report_multiple_bugs=False,
         )
-        machine = seed(int(os.environ.get("PROMISES_SEED", "1")))(
-            lambda: Machine(make_world, seen, drain)
-        )
-        run_state_machine_as_test(machine, settings=chosen)
+        run_state_machine_as_test(seeded(lambda: Machine(make_world, seen, drain)), settings=chosen)
         return seen
 
     return run

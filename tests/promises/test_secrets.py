@@ -2,12 +2,14 @@
 
 import json
 import logging
+import socket
 from base64 import b64encode
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import pytest
 
 from duetime.service.ports import Row, Write
+from tests.worlds.live import live_server
 from tests.worlds.receiver import UNREACHABLE
 from tests.worlds.world import OPERATOR_KEY, User
 
@@ -138,3 +140,15 @@ def test_a_key_or_token_in_the_wrong_place_is_not_repeated(watch):
     ]
     watch.said += [answer.error["message"] for answer in refusals]
     assert watch.leaked() == []
+
+
+@pytest.mark.parametrize("line", ["Authorization: Bearer {}\r", "Authorization : Bearer {}"])
+def test_a_request_that_is_not_http_leaves_no_key_in_the_log(tmp_path, caplog, line):
+    """The first is what a key read from a file with Windows line ends makes."""
+    with live_server(tmp_path) as server:
+        key, address = server.installation.operator_key, urlsplit(server.url)
+        with socket.create_connection((address.hostname, address.port)) as client:
+            client.sendall(f"GET /jobs HTTP/1.1\r\nHost: x\r\n{line.format(key)}\r\n\r\n".encode())
+            assert b" 400 " in client.recv(100)
+    assert key not in caplog.text
+    assert "Traceback" not in caplog.text

@@ -71,7 +71,7 @@ def no_attempt_check(monkeypatch):
 
     def reopened(job, token, find=callbacks._attempt_of):
         job, number = find(job, token)
-        if job.status == "succeeded":
+        if job.status == "succeeded" and job.charge:
             attempt = replace(job.attempts[-1], outcome="running")
             job = replace(job, attempts=(attempt,), result=None)
         return job, number

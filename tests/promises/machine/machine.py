@@ -118,6 +118,13 @@ class Machine(RuleBasedStateMachine):
         self._play(deed, fault)
         self._play(then, later)
 
+    @rule(pick=picks, again=schedules | deed("delete") | deed("switch", enabled=st.just(False)))
+    def someone_runs_a_schedule_and_thinks_again(self, pick, again):
+        name, arguments = again
+        self._play(("run_now", {"pick": pick}))
+        self._play((name, arguments if name == "put_schedule" else arguments | {"pick": pick}))
+        self._play(("advance", {"seconds": 10}))
+
     @rule(upset=upsets, deed=dispatchers | requests, fault=request_faults)
     def something_is_upset(self, upset, deed, fault):
         self._play(upset)

@@ -160,6 +160,9 @@ class Model:
             assert revived or job.status == before.status, f"4: a {before.status} job came back"
         if job.status in ("skipped", "cancelled", "failed"):
             assert job.error, f"7: a job was {job.status} without a reason"
+        if job.status == "cancelled" and not self.user_is_waiting:
+            timetable = self.timetable_of(job)
+            assert timetable.has_replaced if timetable else job.incarnation, "1: cancelled unasked"
         if job.status == "succeeded":
             assert job.id in self.done_well, "6: a job succeeded that its target never finished"
         if job.finished:

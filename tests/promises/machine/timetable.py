@@ -25,6 +25,7 @@ class Timetable:
     last: int = 0
     # The jobs asked for since the last pause, which it doesn't hold.
     asked_for: set = field(default_factory=set)
+    has_replaced: bool = False
 
     @property
     def timing(self):
@@ -38,6 +39,7 @@ class Timetable:
     def revise(self, terms, now):
         """True if the timing has changed."""
         before, self.terms = self.timing, terms
+        self.has_replaced |= terms.get("overlap") == "replace"
         if retimed := before != self.timing:
             self.anchor = 0 if "cron" in terms else terms.get("startAt", now)
         return retimed
