@@ -1,4 +1,4 @@
-"""PROMISES_SCALE=20 makes these twenty times as long, and PROMISES_SEED picks other stories."""
+"""PROMISES_SCALE=8 makes these eight times as long, and PROMISES_SEED picks other stories."""
 
 import os
 

@@ -150,7 +150,7 @@ class Model:
         covered = [at + n * due.step for at, number in new for n in range(number)]
         assert len(covered) == len(set(due).intersection(covered)), f"3: {new} were not all due"
         if any(map(timetable.is_spent, schedules)):
-            due = due[: len(covered)]
+            due, timetable.last = due[: len(covered)], covered[-1]
         assert covered == list(due), f"7: {new} do not cover {due}"
         self.seen["occurrences"] += len(due)
 
