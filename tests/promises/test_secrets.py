@@ -152,3 +152,22 @@ def test_a_request_that_is_not_http_leaves_no_key_in_the_log(tmp_path, caplog, l
             assert b" 400 " in client.recv(100)
     assert key not in caplog.text
     assert "Traceback" not in caplog.text
+
+
+def give_back(event):
+    return event
+
+
+def complain(event):
+    raise ValueError(event["callback"])
+
+
+@pytest.mark.parametrize("handler", ["give_back", "complain"])
+def test_a_handler_that_repeats_its_envelope_shows_no_token(local, handler):
+    local.action(completion="callback")
+    local.handlers["chat/send"] = f"{__name__}:{handler}"
+    local.restart()
+    job = local.post("/jobs", action="chat/send")["jobId"]
+    local.advance("1s")
+    (attempt,) = local.job(job)["attempts"]
+    assert "[hidden]" in (attempt["response"] or attempt["error"])

@@ -2,6 +2,7 @@
 
 from duetime.core.limits import MAX_ATTEMPTS
 from duetime.core.models.actions import Retry
+from duetime.core.models.targets import HIDDEN
 from duetime.core.records.jobs import Job
 from duetime.core.rules import attempts, schedules
 from duetime.core.rules.attempts import Outcome
@@ -18,6 +19,8 @@ def delivered(delivery: Delivery, outcome: Outcome, change: Change) -> None:
     # Aborted, declared stuck or already reported on: this answer comes too late to count.
     if not job or (attempt := job.attempts[-1]).number != delivery.attempt or not attempt.open:
         return
+    if delivery.callback:
+        outcome = _without(delivery.callback.token, outcome)
     if delivery.callback and not outcome.error:
         turns.settle(change, attempts.keep_waiting(job, outcome, change.now))
     # A heartbeat has shown that the work runs, whatever became of the connection.
@@ -52,3 +55,9 @@ def restarted(key: str, change: Change) -> None:
     job = change.read(key)
     if isinstance(job, Job) and job.status == "running" and not job.attempts[-1].accepted:
         overdue(change, job)
+
+
+def _without(token: str, outcome: Outcome) -> Outcome:
+    """Any target may repeat what it was sent, and with the token a viewer could end the job."""
+    error, response = (t and t.replace(token, HIDDEN) for t in (outcome.error, outcome.response))
+    return outcome._replace(error=error, response=response)
