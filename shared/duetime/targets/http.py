@@ -3,7 +3,7 @@
 import socket
 from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import cast
 from urllib.parse import quote, urlsplit
 
@@ -25,6 +25,9 @@ _MOST_READ = 64 * 1024
 # Under what common servers allow, so that a request doesn't meet a connection as it is closed.
 _IDLE_SECONDS = 1.5
 _signer = lru_cache(maxsize=4096)(Webhook)
+# The deliveries of a burst share their times.
+_iso = lru_cache(maxsize=64)(to_iso)
+_second = lru_cache(maxsize=1)(partial(datetime.fromtimestamp, tz=UTC))
 
 
 class PrivateAddressError(Exception):
@@ -80,7 +83,7 @@ class HttpSender:
 
 def signed_headers(delivery: Delivery, now: int) -> dict[str, str]:
     job, action = delivery.job, delivery.action
-    sent_at = datetime.fromtimestamp(now // SECOND, UTC)
+    sent_at = _second(now // SECOND)
     headers = {
         "content-type": "application/json",
         "webhook-id": job.id,
@@ -88,7 +91,7 @@ def signed_headers(delivery: Delivery, now: int) -> dict[str, str]:
         "webhook-signature": _signer(action.signing_secret).sign(job.id, sent_at, delivery.payload),
         "duetime-tenant": job.tenant,
         "duetime-attempt": str(delivery.attempt),
-        "duetime-scheduled-for": to_iso(job.scheduled_for),
+        "duetime-scheduled-for": _iso(job.scheduled_for),
     }
     if job.schedule_id:
         headers["duetime-schedule-id"] = job.schedule_id

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from heapq import merge
 from itertools import count, islice
 
@@ -27,6 +27,9 @@ class Recurrence:
     def after(self, instant: int) -> Iterator[int]:
         """The occurrences strictly after `instant`, earliest first."""
         return self._walk(max(instant + 1, self.start), self.end, 1)
+
+    def following(self, instant: int) -> int | None:
+        return _following(self, instant)
 
     def between(self, first: int, last: int, limit: int) -> list[int]:
         """The latest `limit` occurrences from `first` to `last` inclusive, earliest first."""
@@ -64,3 +67,9 @@ class Recurrence:
         # In a fold the anchor has a twin, which is not a step away from it.
         steps = (instant for instant in instants if clock.wall(instant) != origin)
         return merge(steps, [self.anchor], reverse=direction < 0)
+
+
+@lru_cache(maxsize=256)
+def _following(recurrence: Recurrence, instant: int) -> int | None:
+    """A firing asks this twice: to tell if it is alone, and to set the next."""
+    return next(recurrence.after(instant), None)

@@ -23,6 +23,8 @@ class Dropped(NamedTuple):
 class Verdict(NamedTuple):
     run: list[int]
     latest: int
+    # The next occurrence is the first after this.
+    through: int
     anchor: int
     catch_up: bool = False
     dropped: Dropped | None = None
@@ -34,9 +36,9 @@ def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdi
     grace = default_grace if terms.grace_seconds is None else terms.grace_seconds
     # Duetime fires to the second, so lateness is judged in whole seconds.
     too_late = now - (grace + 1) * SECOND
-    alone = next(recurrence.after(first), now + 1) > now
+    alone = (recurrence.following(first) or FOREVER) > now
     if alone and first > too_late:
-        return Verdict([first], first, schedule.anchor)
+        return Verdict([first], first, first, schedule.anchor)
 
     due = _due(schedule, first, now) or [first]
     latest = due[-1]
@@ -48,6 +50,7 @@ def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdi
     return Verdict(
         run,
         latest,
+        through=now,
         anchor=now if afresh else schedule.anchor,
         catch_up=terms.missed == "all",
         dropped=Dropped(first, number, exact) if number else None,

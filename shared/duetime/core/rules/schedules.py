@@ -14,8 +14,8 @@ def aim(schedule: Schedule, after: int) -> Schedule:
     """Sets the next occurrence. A used one never comes again, even if the clock goes back."""
     if schedule.paused or schedule.ended or spent(schedule):
         return replace(schedule, next_at=None)
-    occurrences = schedule.recurrence.after(max(after, schedule.last_occurrence))
-    return replace(schedule, next_at=next(occurrences, None))
+    following = schedule.recurrence.following(max(after, schedule.last_occurrence))
+    return replace(schedule, next_at=following)
 
 
 def spent(schedule: Schedule) -> bool:

@@ -45,7 +45,7 @@ def _fire(change: Change, schedule: Schedule, first: int) -> None:
         schedule = _admit(change, schedule, verdict)
     claim = schedule.claim if verdict.anchor == schedule.anchor else None
     schedule = replace(schedule, anchor=verdict.anchor, claim=claim)
-    saving.save_schedule(change, schedules.aim(schedule, change.now))
+    saving.save_schedule(change, schedules.aim(schedule, verdict.through))
 
 
 def _skip_if_now_paused(change: Change, before: Schedule) -> None:
