@@ -35,7 +35,7 @@ READS = (
     *("/schedules/s1", "/actions", "/works", "/usage", "/notifications", "/openapi.json"),
 )
 PAGES = (
-    *("", "/schedules", "/schedules/s1", "/new/schedule", "/jobs", "/jobs?status=pending"),
+    *("", "/schedules", "/schedules/s1", "/schedules/s1/edit", "/jobs", "/jobs?status=pending"),
     *("/actions", "/works", "/works/w", "/usage", "/notifications", "/keys", "/tenants"),
 )
 COMMANDS = (
