@@ -30,7 +30,7 @@ def measure(folder: Path, receiver: str) -> Figures:
         figures["idle CPU, %"] = process.cpu_percent()
         figures |= workloads.burst(duetime, receiver)
         for path in ("/jobs", "/jobs?status=pending", "/schedules"):
-            figures[f"GET {path}, ms"] = duetime.time("GET", path)
+            figures[f"GET {path}, ms"] = duetime.time("GET", path, calls=201)
         figures["memory, MB"] = process.memory_info().rss / 1e6
     return figures
 

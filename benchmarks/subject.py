@@ -53,9 +53,11 @@ class Duetime:
             cursor = page["nextCursor"]
             yield from page["items"]
 
-    def time(self, method: str, path: str, body: Any = None, headers: Any = ()) -> float:
-        """The median of eleven calls, in milliseconds."""
-        times = repeat(lambda: self._request(method, path, body, headers), number=1, repeat=11)
+    def time(
+        self, method: str, path: str, body: Any = None, headers: Any = (), calls: int = 11
+    ) -> float:
+        """The median call, in milliseconds."""
+        times = repeat(lambda: self._request(method, path, body, headers), number=1, repeat=calls)
         return median(times) * 1000
 
     def add(self, dues: list[float]) -> None:
