@@ -20,6 +20,10 @@ def to_datetime(ms: int) -> datetime:
     return EPOCH + ms * MILLISECOND
 
 
+def optional_datetime(ms: int | None) -> datetime | None:
+    return to_datetime(ms) if ms else None
+
+
 def to_iso(ms: int) -> str:
     text = to_datetime(ms).isoformat("T", "milliseconds" if ms % SECOND else "seconds")
     return text[:-6] + "Z"

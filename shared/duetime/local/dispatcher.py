@@ -107,7 +107,7 @@ class Dispatcher:
         ):
             if self._stopping or self._slots.used == SLOTS:
                 return
-            if is_open(self._engine.runtime, lane) and (room := self._slots.room(lane)):
+            if is_open(self._engine.runtime.settings, lane) and (room := self._slots.room(lane)):
                 yield lane, room
 
     async def _deliver(self, lane: str, delivery: Delivery) -> None:

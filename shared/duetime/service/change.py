@@ -5,11 +5,9 @@ from random import getrandbits
 from typing import cast
 
 from duetime.core.records.accounts import SHIPPED
-from duetime.core.records.base import R, Record, decode, encode
+from duetime.core.records.base import Known, R, Record, decode, encode
 from duetime.core.settings import Settings
 from duetime.service.ports import Row, Store, Write, Written
-
-Known = dict[str, tuple[int | None, Record | None]]
 
 
 class Snapshot:

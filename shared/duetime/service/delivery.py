@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from duetime.core.records.actions import Action
-from duetime.core.records.base import Record
+from duetime.core.records.base import Known
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules.attempts import delivery_seconds
@@ -23,7 +23,7 @@ class Delivery(NamedTuple):
     payload: bytes
     callback: Callback | None
     # The records as the batch that began it left them. Its end starts from these, to save reads.
-    known: dict[str, tuple[int | None, Record | None]]
+    known: Known
 
     @property
     def attempt(self) -> int:

@@ -6,8 +6,9 @@ from random import uniform
 from typing import TypeVar
 
 from duetime.core.errors import Contended, DuetimeError, Unavailable
+from duetime.core.records.base import Known
 from duetime.core.settings import Settings
-from duetime.service.change import Change, Known, Snapshot
+from duetime.service.change import Change, Snapshot
 from duetime.service.ports import Clock, Store, Wakeups, Write, Written
 
 T = TypeVar("T")

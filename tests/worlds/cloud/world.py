@@ -144,7 +144,7 @@ class CloudWorld(World):
 
     def _is_open(self, lane):
         assert lane.partition("#")[0] in POOLS, f"no tick looks at the lane {lane}"
-        return is_open(self._runtime, lane)
+        return is_open(self._runtime.settings, lane)
 
     def _ticks_needed_from(self):
         first = self.table.first_due(self._is_open)

@@ -65,6 +65,8 @@ class Record(Value, frozen=True, kw_only=True, tag_field="format", tag=FORMAT):
 
 
 R = TypeVar("R", bound=Record)
+# Records as they were last seen, by key and with their versions. None is an absent one.
+Known = dict[str, tuple[int | None, Record | None]]
 
 _encoder = msgspec.json.Encoder(
     enc_hook=lambda terms: msgspec.Raw(terms.model_dump_json(exclude_unset=True))

@@ -17,7 +17,7 @@ from duetime.service.runtime import Runtime
 
 
 def open_lanes(runtime: Runtime) -> list[str]:
-    return [lane for lane in runtime.store.lanes() if is_open(runtime, lane)]
+    return [lane for lane in runtime.store.lanes() if is_open(runtime.settings, lane)]
 
 
 def passes(runtime: Runtime, lane: str, most: int = FOREVER) -> Iterator[DispatchCounts]:

@@ -13,6 +13,7 @@ from duetime.core.records.documents import Litter
 from duetime.core.records.jobs import RUNNING_LANE, SCHEDULE_LANES, Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules.attempts import Outcome
+from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.delivery import Delivery
@@ -55,9 +56,8 @@ class Engine:
         try:
             async with asyncio.timeout(delivery.timeout_seconds):
                 action, targets = delivery.action, self.targets
-                return await (targets.get(action.key) or targets[action.terms.target.type])(
-                    delivery
-                )
+                target = targets.get(action.key) or targets[action.terms.target.type]
+                return await target(delivery)
         except TimeoutError:
             return Outcome(f"no answer within {delivery.timeout_seconds:g} s")
         except Exception as error:
@@ -92,8 +92,8 @@ class Engine:
                 self.runtime.changes([partial(results.restarted, key) for key in keys], keys)
 
 
-def is_open(runtime: Runtime, lane: str) -> bool:
-    return runtime.settings.schedules_enabled or not lane.startswith(SCHEDULE_LANES)
+def is_open(settings: Settings, lane: str) -> bool:
+    return settings.schedules_enabled or not lane.startswith(SCHEDULE_LANES)
 
 
 def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
@@ -109,7 +109,7 @@ def _look(key: str, change: Change) -> Delivery | None:
     record: Record | None = change.read(key)
     if not record or not (due := record.due) or due[1] > change.now:
         return None
-    if not change.settings.schedules_enabled and due[0].startswith(SCHEDULE_LANES):
+    if not is_open(change.settings, due[0]):
         return None
     match record:
         case Job(status="pending"):

@@ -10,7 +10,7 @@ from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.targets import AwsTarget, HttpTarget
 from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action, users_of
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Record
-from duetime.core.times import to_datetime
+from duetime.core.times import optional_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import find_action
@@ -143,5 +143,5 @@ def _view(caller: Caller, action: Action) -> ActionView:
         completion=terms.completion,
         signing_secret=action.signing_secret or None if privy else None,
         managed_by=terms.managed_by,
-        updated_at=to_datetime(action.updated_at) if action.updated_at else None,
+        updated_at=optional_datetime(action.updated_at),
     )

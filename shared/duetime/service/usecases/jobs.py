@@ -11,7 +11,7 @@ from duetime.core.models.jobs import AttemptView, JobQuery, JobStatus, JobView
 from duetime.core.records.jobs import Attempt, Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import attempts
-from duetime.core.times import to_datetime
+from duetime.core.times import optional_datetime, to_datetime
 from duetime.service import documents
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
@@ -135,7 +135,7 @@ def _view(caller: Caller, change: Change, job: Job) -> JobView:
         run_at=to_datetime(job.run_at),
         scheduled_for=to_datetime(job.scheduled_for),
         created_at=to_datetime(job.created_at),
-        finished_at=to_datetime(job.finished_at) if job.finished_at else None,
+        finished_at=optional_datetime(job.finished_at),
         origin=job.origin,
         hold=hold,
         schedule_id=job.schedule_id,
@@ -152,7 +152,7 @@ def _attempt_view(attempt: Attempt, privy: bool) -> AttemptView:
         outcome=attempt.outcome,
         due_at=to_datetime(attempt.due_at),
         started_at=to_datetime(attempt.started_at),
-        finished_at=to_datetime(attempt.finished_at) if attempt.finished_at else None,
+        finished_at=optional_datetime(attempt.finished_at),
         http_status=attempt.http_status,
         response=attempt.response if privy else None,
         error=attempt.error,

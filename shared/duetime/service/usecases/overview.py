@@ -14,7 +14,7 @@ from duetime.core.models.jobs import JobStatus
 from duetime.core.records.base import R
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
-from duetime.core.times import to_datetime
+from duetime.core.times import optional_datetime, to_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.paging import Source, page
@@ -86,7 +86,7 @@ def _paused(caller: Caller, told: set[str]) -> list[Trouble]:
     listing = Listing(0, [Schedule.listing(caller.tenant, "paused")])
     return [
         Trouble(
-            at=to_datetime(schedule.last_run_at) if schedule.last_run_at else None,
+            at=optional_datetime(schedule.last_run_at),
             action=schedule.terms.action,
             schedule_id=schedule.id,
             reason=schedule.reason,

@@ -22,7 +22,7 @@ from duetime.core.models.targets import payload_limit
 from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import SCHEDULE_LANES
 from duetime.core.records.schedules import Schedule, work_of
-from duetime.core.times import to_datetime, to_ms
+from duetime.core.times import optional_datetime, to_datetime, to_ms
 from duetime.service import documents
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
@@ -167,7 +167,7 @@ def _blobs(schedule: Schedule) -> list[str]:
 
 
 def _view(change: Change, schedule: Schedule) -> ScheduleView:
-    terms, next_run_at = schedule.terms, schedule.next_run_at
+    terms = schedule.terms
     grace = change.settings.grace_seconds if terms.grace_seconds is None else terms.grace_seconds
     return ScheduleView.model_construct(
         **{**vars(terms), "grace_seconds": grace},
@@ -178,8 +178,8 @@ def _view(change: Change, schedule: Schedule) -> ScheduleView:
         status=schedule.status,
         status_reason=scheduling.status_reason(change, schedule),
         description=terms.describe(schedule.anchor),
-        next_run_at=to_datetime(next_run_at) if next_run_at else None,
-        last_run_at=to_datetime(schedule.last_run_at) if schedule.last_run_at else None,
+        next_run_at=optional_datetime(schedule.next_run_at),
+        last_run_at=optional_datetime(schedule.last_run_at),
         last_run_status=schedule.last_run_status,
         failure_count=schedule.failure_count,
         run_count=schedule.run_count,

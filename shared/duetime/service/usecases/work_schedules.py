@@ -16,7 +16,7 @@ from duetime.core.models.works import (
 from duetime.core.records.accounts import Providers
 from duetime.core.records.base import GLOBAL
 from duetime.core.records.schedules import Schedule, Work
-from duetime.core.times import to_datetime
+from duetime.core.times import optional_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import plan_of
@@ -145,15 +145,14 @@ def _view(change: Change, work: Work) -> WorkScheduleView:
         ],
     )
     if schedule:
-        next_run_at, last_run_at = schedule.next_run_at, schedule.last_run_at
         state = {
             "status": schedule.status,
             "status_reason": scheduling.status_reason(change, schedule),
             "schedule_id": schedule.id,
             "cadence": None if schedule.ended else schedule.terms.cadence,
             "billing_mode": schedule.terms.billing_mode,
-            "next_run_at": next_run_at and to_datetime(next_run_at),
-            "last_run_at": last_run_at and to_datetime(last_run_at),
+            "next_run_at": optional_datetime(schedule.next_run_at),
+            "last_run_at": optional_datetime(schedule.last_run_at),
             "last_run_status": schedule.last_run_status,
             "failure_count": schedule.failure_count,
             "max_failure_before_pause": schedule.terms.max_failure_before_pause,

@@ -10,7 +10,7 @@ from duetime.core.models.targets import payload_limit
 from duetime.core.models.works import WorkRequest, WorkView
 from duetime.core.payloads import encode_payload
 from duetime.core.records.schedules import Schedule, Work
-from duetime.core.times import to_datetime
+from duetime.core.times import optional_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import find_action, own_action
@@ -123,6 +123,6 @@ def _view(change: Change, work: Work) -> WorkView:
         source_repository=from_json(bytes(work.source_repository)),
         scheduled_updates_enabled=schedule is not None and schedule.status == "active",
         scheduled_cadence=schedule.terms.cadence if schedule and not schedule.ended else None,
-        scheduled_next_run_at=to_datetime(next_run_at) if next_run_at else None,
+        scheduled_next_run_at=optional_datetime(next_run_at),
         scheduled_status=schedule.status if schedule else "disabled",
     )
