@@ -1,19 +1,28 @@
-"""The API as a function from an event to a reply."""
+"""The API as a function from an API Gateway event to a reply."""
 
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
-
-from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
-from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from typing import Any, Protocol
 
 from duetime.api import replies, requests
+from duetime.api.replies import Response
 from duetime.api.requests import Event
 from duetime.api.route import Route
+from duetime.api.router import Router
 from duetime.core.errors import NotFound, shown
+from duetime.core.limits import MAX_REQUEST_BYTES
 from duetime.service.access import Caller, authenticate
 from duetime.service.runtime import Runtime
+
+
+class Site(Protocol):
+    """Pages that are served beside the API, and that have their own way to sign in."""
+
+    def serves(self, method: str, path: str) -> bool: ...
+
+    def body_limit(self, event: Event) -> int: ...
+
+    def answer(self, event: Event) -> Response: ...
 
 
 class Api:
@@ -22,38 +31,50 @@ class Api:
     ) -> None:
         self.runtime = runtime
         self.operator_key = operator_key
-        self.resolver = APIGatewayHttpResolver()
-        self._one_at_a_time = threading.RLock()
-        for route in routes:
-            # Uptime monitors often ask with HEAD.
-            methods = [route.method, *(["HEAD"] if route.path == "/health" else [])]
-            self.resolver.route(route.path, methods)(self._endpoint(route))
-        self.resolver.not_found(self._no_route)
-        self.resolver.exception_handler(Exception)(replies.failure)
+        self.site: Site | None = None
+        self._router = Router(routes)
 
     def __call__(self, event: Event, context: Any = None) -> dict[str, Any]:
-        event = {"headers": {}, **event, "rawPath": event["rawPath"].rstrip("/") or "/"}
-        with self._one_at_a_time:
-            # Powertools keeps the event on its class, where another thread's API could replace it.
-            self.resolver.current_event = APIGatewayProxyEventV2(event)
-            return self.resolver.resolve(event, context)
+        return replies.for_gateway(self.answer(event))
 
-    @property
-    def event(self) -> Event:
-        return self.resolver.current_event.raw_event
+    def answer(self, event: Event) -> Response:
+        event = requests.normalized(event)
+        try:
+            if site := self._site_for(event):
+                return site.answer(event)
+            route, path, caller = self._authorize(event)
+            return replies.success(route.usecase(caller, **requests.arguments(route, event, path)))
+        except Exception as error:
+            return replies.failure(error)
 
-    def _endpoint(self, route: Route) -> Callable[..., Response[str]]:
-        def endpoint(**path: str) -> Response[str]:
-            caller = self._caller(route)
-            # Before the input is read, so that a caller without the role learns nothing from it.
-            caller.require(route.role)
-            arguments = requests.arguments(route, self.event, path)
-            return replies.success(route.usecase(caller, **arguments))
+    def body_limit(self, event: Event) -> int:
+        """How many bytes of body are worth reading, judged by the request's line and headers.
 
-        return endpoint
+        Raises the refusal if the request would be refused whatever its body.
+        """
+        event = requests.normalized(event)
+        if site := self._site_for(event):
+            return site.body_limit(event)
+        route, _, _ = self._authorize(event)
+        return MAX_REQUEST_BYTES if route.body else requests.SMALL_BODY_BYTES
 
-    def _caller(self, route: Route) -> Caller:
-        event = self.event
+    def _site_for(self, event: Event) -> Site | None:
+        site = self.site
+        return site if site and site.serves(requests.method_of(event), event["rawPath"]) else None
+
+    def _authorize(self, event: Event) -> tuple[Route, dict[str, str], Caller]:
+        """Comes before the input is read, so that a caller without the role learns nothing."""
+        method, path = requests.method_of(event), event["rawPath"]
+        # Uptime monitors often ask with HEAD.
+        found = self._router.find("GET" if (method, path) == ("HEAD", "/health") else method, path)
+        if not found:
+            raise NotFound(f"there is no route {shown(f'{method} {path}')}; see /openapi.json")
+        route, parameters = found
+        caller = self._caller(route, event)
+        caller.require(route.role)
+        return route, parameters, caller
+
+    def _caller(self, route: Route, event: Event) -> Caller:
         bearer = requests.bearer_of(event)
         if route.role == "anyone":
             return Caller(self.runtime, bearer=bearer)
@@ -61,7 +82,3 @@ class Api:
         caller = authenticate(self.runtime, self.operator_key(), bearer, tenant or None)
         key = requests.idempotency_key_of(event)
         return replace(caller, idempotency_key=key) if key else caller
-
-    def _no_route(self, _: Exception) -> Response[str]:
-        asked = f"{self.resolver.current_event.http_method} {self.event['rawPath']}"
-        return replies.failure(NotFound(f"there is no route {shown(asked)}; see /openapi.json"))

@@ -15,6 +15,7 @@ from duetime.api.route import Route
 from duetime.core.models.base import NAME, Reply
 from duetime.core.models.jobs import Ticket, Tickets
 from duetime.core.models.schedules import Backfill
+from duetime.core.models.text import Text
 
 Json = dict[str, Any]
 
@@ -129,6 +130,8 @@ def _not_null(schema: Json) -> Json:
 
 
 def _success(route: Route, refs: dict[Any, Json]) -> Json:
+    if Text in _kinds(route):
+        return {"text/plain": {"schema": {"type": "string"}}}
     if not (model := _reply_model(route)):
         return _json({"type": "object"})
     envelope = {"success": {"const": True}, "data": refs[model, "serialization"]}

@@ -1,29 +1,38 @@
 """The two envelopes: the one map from results and errors to HTTP."""
 
 import logging
+from typing import Any
 
-from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools import event_handler
 from pydantic import BaseModel
 from pydantic_core import to_json
 
 from duetime.core.errors import DuetimeError
+from duetime.core.models.text import Text
 
+Response = event_handler.Response[str]
 log = logging.getLogger("duetime")
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
-def success(result: BaseModel | str | dict[str, object]) -> Response[str]:
-    """A use case answers with a model, the text of a CSV file, or a JSON document of its own."""
-    if isinstance(result, dict):
-        return Response(200, "application/json", to_json(result).decode(), dict(_HEADERS))
+def success(result: BaseModel | Text | str | dict[str, object]) -> Response:
+    """A use case answers with a model, other text, a CSV file's text, or a JSON document.
+
+    A model with a property `http_headers` adds those headers to the reply.
+    """
+    if isinstance(result, BaseModel):
+        body = f'{{"success":true,"data":{result.model_dump_json()}}}'
+        extra = getattr(result, "http_headers", {})
+        return Response(200, "application/json", body, _HEADERS | extra)
+    if isinstance(result, Text):
+        return Response(200, result.content_type, result.body, dict(_HEADERS))
     if isinstance(result, str):
         attachment = {"Content-Disposition": 'attachment; filename="usage.csv"'}
         return Response(200, "text/csv; charset=utf-8", result, _HEADERS | attachment)
-    body = f'{{"success":true,"data":{result.model_dump_json()}}}'
-    return Response(200, "application/json", body, _HEADERS)
+    return Response(200, "application/json", to_json(result).decode(), dict(_HEADERS))
 
 
-def failure(error: Exception) -> Response[str]:
+def failure(error: Exception) -> Response:
     if not isinstance(error, DuetimeError):
         log.error("a request failed", exc_info=error)
         error = DuetimeError("Duetime met an unexpected error; its log has the cause")
@@ -35,3 +44,14 @@ def failure(error: Exception) -> Response[str]:
     extra = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(error.status, {})
     body = to_json({"success": False, "error": details}).decode()
     return Response(error.status, "application/json", body, _HEADERS | extra)
+
+
+def for_gateway(response: Response) -> dict[str, Any]:
+    """The reply as API Gateway takes it from a function."""
+    return {
+        "statusCode": response.status_code,
+        "headers": {**response.headers, "Content-Type": response.content_type},
+        "cookies": [str(cookie) for cookie in response.cookies],
+        "body": response.body,
+        "isBase64Encoded": False,
+    }

@@ -17,6 +17,9 @@ from duetime.core.records.schedules import WORK_PREFIX
 
 Event = dict[str, Any]
 
+# The most that is read from a sender who has shown no credential, or on a route that takes no body.
+SMALL_BODY_BYTES = 16 * 1024
+
 
 def to_event(method: str, path: str, query: str, headers: Mapping[str, str], body: bytes) -> Event:
     """The event that an HTTP API would make of this request. The path is already decoded."""
@@ -31,6 +34,15 @@ def to_event(method: str, path: str, query: str, headers: Mapping[str, str], bod
         "body": b64encode(body).decode(),
         "isBase64Encoded": True,
     }
+
+
+def normalized(event: Event) -> Event:
+    """With headers even if none were sent, and without a slash at the end of the path."""
+    return {"headers": {}, **event, "rawPath": event["rawPath"].rstrip("/") or "/"}
+
+
+def method_of(event: Event) -> str:
+    return str(event["requestContext"]["http"]["method"])
 
 
 def body_of(message: Mapping[str, Any]) -> bytes:

@@ -1,10 +1,10 @@
 """Every page and form, by its path below /console."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
+from duetime.api.router import Router
 from duetime.console.pages import (
     accounts,
     actions,
@@ -89,18 +89,13 @@ ROUTES = (
     Route("POST", "/tenants/switch", accounts.switch_tenant, accounts.list_tenants),
 )
 
-_PATTERNS = [
-    (re.compile(re.sub(r"<\w+>", r"(?P\g<0>[^/]+)", re.escape(route.path))), route)
-    for route in ROUTES
-]
+_router = Router(ROUTES)
 
 
 def find(method: str, path: str) -> tuple[Route, dict[str, str]]:
-    matches = [(route, found) for pattern, route in _PATTERNS if (found := pattern.fullmatch(path))]
-    for route, found in matches:
-        if route.method == method:
-            return route, found.groupdict()
-    if matches and method == "GET":
+    if found := _router.find(method, path):
+        return found
+    if method == "GET" and _router.find("POST", path):
         # A button's refusal is shown at the button's own address. Reloading leads to its page.
         return Route(method, path, lambda _: Redirect(quote(path.rpartition("/")[0], "/:"))), {}
     raise NotFound("there is no such page; check the address")

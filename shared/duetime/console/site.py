@@ -2,10 +2,9 @@
 
 import logging
 
-from aws_lambda_powertools.event_handler import Response
-
 from duetime.api import requests
 from duetime.api.app import Api
+from duetime.api.replies import Response
 from duetime.console import rendering, routes
 from duetime.console.browser import Browser
 from duetime.console.forms import Form
@@ -19,19 +18,15 @@ from duetime.service.usecases.sessions import Sessions
 
 log = logging.getLogger("duetime")
 
-# Anyone can send this form, and decoding a large one would hold up the server.
-_SIGN_IN_BYTES = 16 * 1024
 
-
-def answer(api: Api) -> Response[str]:
-    event, runtime = api.event, api.runtime
+def answer(api: Api, event: requests.Event) -> Response:
+    runtime = api.runtime
     path = event["rawPath"].removeprefix("/console").rstrip("/")
     if asset := rendering.asset(path):
         return asset
     browser = Browser(event, runtime.settings.public_url or "")
     sessions = Sessions(runtime, api.operator_key())
-    method = event["requestContext"]["http"]["method"]
-    visit = Visit(browser, sessions, Caller(runtime), method, path)
+    visit = Visit(browser, sessions, Caller(runtime), requests.method_of(event), path)
     try:
         return rendering.respond(visit, _visit(visit))
     except DuetimeError as error:
@@ -74,6 +69,6 @@ def _form(event: requests.Event, public: bool) -> Form:
     body = requests.body_of(event)
     if len(body) > MAX_REQUEST_BYTES:
         raise requests.too_large()
-    if public and len(body) > _SIGN_IN_BYTES:
+    if public and len(body) > requests.SMALL_BODY_BYTES:
         raise TooLarge("the form is too large for a sign-in; enter only the key")
     return Form.parse(body.decode(errors="replace"))
