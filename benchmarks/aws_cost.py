@@ -11,8 +11,8 @@ from random import Random
 from duetime.core.limits import HOUR, MINUTE, SECOND
 from infra.app import template
 from tests.worlds.clock import ms
+from tests.worlds.cloud.faults import Faults
 from tests.worlds.cloud.template import Stack
-from tests.worlds.cloud.weather import Weather
 from tests.worlds.cloud.world import CloudWorld
 
 # Dollars for a million, in us-east-1.
@@ -208,8 +208,8 @@ def main():
     stack = Stack(template())
 
     def measured(measure, *arguments, **faults):
-        weather = Weather.calm(grain=1, hold_early_messages=False, index_lag=SECOND, **faults)
-        with closing(CloudWorld(stack, weather)) as cloud:
+        faults = Faults.calm(grain=1, hold_early_messages=False, index_lag=SECOND, **faults)
+        with closing(CloudWorld(stack, faults)) as cloud:
             cloud.action()
             return measure(cloud, *arguments)
 

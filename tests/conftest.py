@@ -5,8 +5,8 @@ from zlib import crc32
 import pytest
 from hypothesis import settings
 
+from tests.worlds.cloud.faults import Faults
 from tests.worlds.cloud.template import Stack, synthesized
-from tests.worlds.cloud.weather import Weather
 from tests.worlds.local import LocalWorld
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,11 +35,11 @@ def stack(pytestconfig):
 
 @pytest.fixture
 def cloud(stack, request):
-    """Each test has weather of its own, the same on every run. Two shards keep ticks cheap."""
+    """Each test has faults of its own, the same on every run. Two shards keep ticks cheap."""
     from tests.worlds.cloud.world import CloudWorld  # moto takes a second to import.
 
-    weather = Weather(seed=crc32(request.node.name.encode()))
-    with closing(CloudWorld(stack, weather, DUETIME_SHARDS="2")) as world:
+    faults = Faults(seed=crc32(request.node.name.encode()))
+    with closing(CloudWorld(stack, faults, DUETIME_SHARDS="2")) as world:
         yield world
 
 

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.faults import Faults
 from tests.worlds.cloud.world import CloudWorld
 
 
@@ -11,8 +11,8 @@ def cloud_with(stack):
     """Makes the test's one cloud, with the stack's own shards and the action chat/send."""
     with ExitStack() as exits:
 
-        def make(weather, **options):
-            world = exits.enter_context(closing(CloudWorld(stack, weather, **options)))
+        def make(faults, **options):
+            world = exits.enter_context(closing(CloudWorld(stack, faults, **options)))
             world.action()
             return world
 
@@ -21,4 +21,4 @@ def cloud_with(stack):
 
 @pytest.fixture
 def calm(cloud_with):
-    return cloud_with(Weather.calm())
+    return cloud_with(Faults.calm())

@@ -6,7 +6,7 @@ import pytest
 
 from duetime.aws.items import DUE
 from duetime.core.limits import SECOND
-from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.faults import Faults
 
 
 def deed(cloud, random):
@@ -38,7 +38,7 @@ def test_nothing_is_ever_left_overdue(cloud_with, seed, monkeypatch):
     """The one exception is lifted here: the end of a long chain of workers waits for a tick."""
     monkeypatch.setattr("duetime.aws.worker.MAX_HOPS", 1000)
     monkeypatch.setattr("tests.worlds.cloud.queue.LONGEST_CHAIN", 1000)
-    cloud, random = cloud_with(Weather(seed), DUETIME_SHARDS="1"), Random(seed)
+    cloud, random = cloud_with(Faults(seed), DUETIME_SHARDS="1"), Random(seed)
     cloud.action("site/build", completion="callback", timeoutSeconds=random.choice([20, 200]))
     cloud.receiver.default = lambda _: random.choice([200, 200, 503, 400])
     for _ in range(900):

@@ -9,28 +9,28 @@ JOB = {"action": "chat/send", "delay": "1m"}
 
 
 def test_a_write_whose_reply_was_lost_makes_one_job(calm):
-    calm.weather.lost_replies = 1
+    calm.faults.lost_replies = 1
     job_ids = [submit(calm, delay="1m") for _ in range(4)]
-    assert calm.weather.struck["lost_replies"]
+    assert calm.faults.struck["lost_replies"]
     calm.advance("1m")
     assert deliveries(calm) == dict.fromkeys(job_ids, 1)
 
 
 def test_a_lost_reply_and_then_a_rivals_write_is_no_reason_for_a_second_job(calm):
     def claim():
-        calm.weather.lost_replies = 0
+        calm.faults.lost_replies = 0
         calm.invoke("dispatch", {})
 
-    calm.weather.lost_replies, calm.table.between_tries = 1, claim
+    calm.faults.lost_replies, calm.table.between_tries = 1, claim
     assert calm.call("POST", "/jobs", JOB).status == 503
     assert len(calm.items("/jobs")) == 1
 
 
 def test_a_batch_that_timed_out_is_finished_by_the_same_request(calm):
     request = "POST", "/jobs/batch", {"jobs": [JOB] * 20}, {"Idempotency-Key": "import-7"}
-    calm.weather.unanswered_writes = 0.5
+    calm.faults.unanswered_writes = 0.5
     assert calm.call(*request).status == 503
-    calm.weather.unanswered_writes = 0
+    calm.faults.unanswered_writes = 0
     job_ids = [ticket["jobId"] for ticket in calm.call(*request).data["items"]]
     calm.advance("3m")
     assert deliveries(calm) == dict.fromkeys(job_ids, 1)
@@ -38,10 +38,10 @@ def test_a_batch_that_timed_out_is_finished_by_the_same_request(calm):
 
 @pytest.mark.parametrize("outage", ["dynamodb", "PutItem"])
 def test_an_outage_of_the_store_is_a_503_that_stores_nothing(calm, outage):
-    calm.weather.outages = {outage}
+    calm.faults.outages = {outage}
     answer = calm.call("POST", "/jobs", JOB)
     assert (answer.status, answer.headers["Retry-After"]) == (503, "1")
-    calm.weather.outages = set()
+    calm.faults.outages = set()
     assert (calm.items("/jobs"), calm.queue.waiting) == ([], [])
 
 
@@ -62,7 +62,7 @@ def test_a_short_operator_key_shuts_out_only_the_operator(calm):
 
 
 def test_the_last_key_serves_while_the_secret_is_out_of_reach(calm):
-    calm.weather.outages = {"secretsmanager"}
+    calm.faults.outages = {"secretsmanager"}
     calm.advance("1h")
     assert calm.call("GET", "/jobs").status == 200
     calm.restart()

@@ -7,12 +7,12 @@ import pytest
 from duetime.core.errors import Invalid, Unavailable
 from duetime.service.ports import Row, Write
 from tests.aws.steps import deliveries, key_of, messages, metric, submit, submit_many
-from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.faults import Faults
 
 
 def overdue_backlog(cloud, number):
     """Jobs that only the due index knows of."""
-    cloud.weather.outages = {"scheduler"}
+    cloud.faults.outages = {"scheduler"}
     job_ids = submit_many(cloud, number, delay="1h")
     cloud.stall("2h")
     return job_ids
@@ -56,10 +56,10 @@ def test_of_two_racing_dispatchers_one_sends_the_wake_up(calm):
 def test_two_hours_of_downtime_lose_nothing(calm):
     job_ids = [submit(calm, delay=delay) for delay in ("10s", "10m", "119m")]
     calm.put("/schedules/every", action="chat/send", every="10m", missed="all")
-    calm.weather.outages = {"dynamodb", "sqs"}
+    calm.faults.outages = {"dynamodb", "sqs"}
     calm.advance("121m")
     assert calm.receiver.calls == []
-    calm.weather.outages = set()
+    calm.faults.outages = set()
     calm.advance("2m")
     assert set(deliveries(calm).values()) == {1}
     assert {calm.job(job_id)["status"] for job_id in job_ids} == {"succeeded"}
@@ -67,10 +67,10 @@ def test_two_hours_of_downtime_lose_nothing(calm):
 
 
 def test_wake_ups_that_the_queue_refused_are_sent_again(calm):
-    calm.weather.outages = {"sqs"}
+    calm.faults.outages = {"sqs"}
     job_ids = [submit(calm), submit(calm, delay="4m")]
     calm.advance("5m")
-    calm.weather.outages = set()
+    calm.faults.outages = set()
     calm.advance("10m")
     assert deliveries(calm) == dict.fromkeys(job_ids, 1)
 
@@ -84,7 +84,7 @@ def test_a_backlog_is_not_multiplied_by_its_own_repeats(calm):
 
 
 def test_shards_are_drained_in_parallel(cloud_with, monkeypatch):
-    cloud = cloud_with(Weather.calm(), threads=True)
+    cloud = cloud_with(Faults.calm(), threads=True)
     job_ids = overdue_backlog(cloud, 100)
     store, meeting = cloud.store, threading.Barrier(8, timeout=30)
     due = store.due
@@ -117,7 +117,7 @@ def test_a_backlog_larger_than_one_invocation_drains_over_several(calm):
 
 
 def test_unreadable_records_stall_nothing_and_are_counted(cloud_with):
-    cloud = cloud_with(Weather.calm(), DUETIME_SHARDS="1", SCHEDULED_UPDATES_MAX_BATCH="2")
+    cloud = cloud_with(Faults.calm(), DUETIME_SHARDS="1", SCHEDULED_UPDATES_MAX_BATCH="2")
     *bad, good = overdue_backlog(cloud, 6)
     for job_id in bad:
         damage(cloud, key_of(job_id), due=1)
@@ -131,7 +131,7 @@ def test_unreadable_records_stall_nothing_and_are_counted(cloud_with):
     "edit", [{"body": {"S": "oops"}}, {"body": {"N": "1"}}, {"dueAt": {"S": "2026-13-45"}}]
 )
 def test_an_item_spoilt_in_the_console_stalls_nothing(cloud_with, edit):
-    cloud = cloud_with(Weather.calm(), DUETIME_SHARDS="1")
+    cloud = cloud_with(Faults.calm(), DUETIME_SHARDS="1")
     bad, good = overdue_backlog(cloud, 2)
     cloud.table.put_item({"Item": cloud.table.item(key_of(bad)) | edit})
     cloud.advance("1m")
@@ -143,10 +143,10 @@ def test_an_item_spoilt_in_the_console_stalls_nothing(cloud_with, edit):
 def test_health_follows_the_ticks(calm):
     calm.advance("1d")
     assert calm.get("/health") == {"status": "ok"}
-    calm.weather.outages = {"Query"}
+    calm.faults.outages = {"Query"}
     calm.advance("4m")
     assert calm.call("GET", "/health").error["code"] == "DISPATCHER_SILENT"
-    calm.weather.outages = set()
+    calm.faults.outages = set()
     calm.advance("2m")
     assert calm.get("/health") == {"status": "ok"}
 

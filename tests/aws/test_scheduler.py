@@ -16,7 +16,7 @@ def test_a_distant_job_gets_an_early_entry_that_holds_only_its_key(calm):
 
 
 def test_an_entry_delivers_its_job_without_any_tick_and_then_is_gone(calm):
-    calm.weather.lost_ticks = 1
+    calm.faults.lost_ticks = 1
     submit(calm, delay="181s")
     calm.advance("1h")
     assert calm.receiver.times == ["2027-03-01T08:03:01Z"]
@@ -24,7 +24,7 @@ def test_an_entry_delivers_its_job_without_any_tick_and_then_is_gone(calm):
 
 
 def test_a_job_within_three_minutes_goes_straight_to_the_queue(calm):
-    calm.weather.lost_ticks = 1
+    calm.faults.lost_ticks = 1
     submit(calm, delay="3m")
     assert not calm.account.scheduler.entries
     calm.advance("3m")
@@ -48,7 +48,7 @@ def test_the_console_makes_and_removes_entries_too(calm):
 
 def test_a_cancel_wins_though_its_entry_cannot_be_removed(calm):
     job_id = submit(calm, delay="1h")
-    calm.weather.outages = {"scheduler"}
+    calm.faults.outages = {"scheduler"}
     assert calm.post(f"/jobs/{job_id}/cancel")["status"] == "cancelled"
     calm.advance("2h")
     assert (calm.receiver.calls, dict(calm.account.scheduler.entries)) == ([], {})
@@ -64,7 +64,7 @@ def test_a_cancel_just_after_the_entry_has_fired_is_no_fault(calm):
 
 
 def test_a_job_made_in_a_scheduler_outage_is_still_on_time(calm):
-    calm.weather.outages = {"scheduler"}
+    calm.faults.outages = {"scheduler"}
     submit(calm, delay="1h")
     calm.advance("1h")
     assert calm.receiver.times == ["2027-03-01T09:00:00Z"]

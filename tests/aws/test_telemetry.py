@@ -68,7 +68,7 @@ def test_lateness_and_the_backlogs_age_show_an_outage(calm):
 
 
 def test_a_scheduler_entry_is_not_counted_as_a_tick(calm):
-    calm.weather.lost_ticks, before = 1, metric(calm, "Ticks")
+    calm.faults.lost_ticks, before = 1, metric(calm, "Ticks")
     submit(calm, delay="1h")
     calm.advance("1h")
     assert metric(calm, "Ticks") == before == [1]

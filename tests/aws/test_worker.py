@@ -9,7 +9,7 @@ import pytest
 from duetime.aws.worker import MAX_HOPS
 from duetime.core.rules.attempts import Outcome
 from tests.aws.steps import deliveries, key_of, messages, submit, submit_many
-from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.faults import Faults
 from tests.worlds.receiver import Crash
 
 
@@ -19,7 +19,7 @@ def workers(cloud):
 
 @pytest.mark.parametrize(("delay", "arrival"), [(2000, 2000), (2250, 2250), (2251, 3000), (1, 1)])
 def test_a_part_of_a_second_is_waited_out_or_rounded_up(cloud_with, delay, arrival):
-    cloud = cloud_with(Weather.calm(hold_early_messages=False))
+    cloud = cloud_with(Faults.calm(hold_early_messages=False))
     start = cloud.clock.now()
     submit(cloud, delay=delay)
     cloud.advance("5s")
@@ -27,7 +27,7 @@ def test_a_part_of_a_second_is_waited_out_or_rounded_up(cloud_with, delay, arriv
 
 
 def test_a_message_that_comes_far_too_early_goes_back(calm):
-    calm.weather.lost_ticks = 1
+    calm.faults.lost_ticks = 1
     submit(calm, delay="2m")
     *_, message = calm.queue.waiting.pop()
     calm.queue.add(message.body, at=calm.clock.now())
@@ -127,22 +127,22 @@ def test_a_worker_begins_nothing_that_its_time_out_could_cut_short(calm):
 
 
 def test_workers_that_are_out_of_time_pass_a_job_on_and_lose_nothing(calm):
-    calm.weather.worker_time = 60_000
+    calm.faults.worker_time = 60_000
     job_id = submit(calm)
     calm.advance("1m")
     assert (calm.job(job_id)["attempts"], calm.queue.stopped_chains) == ([], 0)
-    calm.weather.worker_time = None
+    calm.faults.worker_time = None
     calm.advance("5m")
     assert deliveries(calm) == {job_id: 1}
 
 
 def test_a_long_chain_of_retries_goes_back_through_the_index(calm):
     calm.receiver.default = 503
-    calm.weather.lost_ticks = 1
+    calm.faults.lost_ticks = 1
     job_id = submit(calm, retry={"maxAttempts": 25, "delaySeconds": 1, "backoff": 1})
     calm.advance("1m")
     assert len(calm.receiver.calls) == MAX_HOPS
-    calm.weather.lost_ticks = 0
+    calm.faults.lost_ticks = 0
     calm.advance("5m")
     assert [call.attempt for call in calm.receiver.calls] == [*range(1, 26)]
     assert (calm.job(job_id)["status"], calm.queue.stopped_chains) == ("failed", 0)
@@ -161,18 +161,18 @@ def test_a_killed_workers_attempt_is_repeated_at_its_deadline(calm):
 
 def test_an_outcome_is_kept_until_the_store_is_back(calm, monkeypatch):
     job_id = submit(calm)
-    calm.receiver.default = lambda _: calm.weather.outages.add("dynamodb")
-    monkeypatch.setattr(calm.clock, "sleep", lambda ms: ms and calm.weather.outages.clear())
+    calm.receiver.default = lambda _: calm.faults.outages.add("dynamodb")
+    monkeypatch.setattr(calm.clock, "sleep", lambda ms: ms and calm.faults.outages.clear())
     calm.advance("10m")
     assert (calm.job(job_id)["status"], deliveries(calm)) == ("succeeded", {job_id: 1})
 
 
 def test_an_outcome_that_cannot_be_stored_repeats_its_attempt(calm):
     job_id = submit(calm)
-    calm.receiver.answers = [lambda _: calm.weather.outages.add("dynamodb")]
+    calm.receiver.answers = [lambda _: calm.faults.outages.add("dynamodb")]
     calm.advance()
     assert "1 outcomes were not stored; those attempts will repeat" in messages(calm)
-    calm.weather.outages.clear()
+    calm.faults.outages.clear()
     calm.advance("2m")
     assert [call.attempt for call in calm.receiver.calls] == [1, 1]
     assert calm.job(job_id)["status"] == "succeeded"
@@ -189,13 +189,13 @@ def test_a_stray_message_fails_alone_and_ends_as_a_dead_letter(calm, body):
 
 def test_redriving_dead_letters_repeats_nothing(calm):
     job_id = submit(calm)
-    calm.weather.outages = {"dynamodb"}
+    calm.faults.outages = {"dynamodb"}
     for _ in range(6):
         calm.advance()
         calm.stall("90m")
     (dead,) = calm.queue.dead_letters
     assert json.loads(dead.body)["keys"] == [key_of(job_id)]
-    calm.weather.outages = set()
+    calm.faults.outages = set()
     calm.advance("2m")
     calm.queue.redrive()
     calm.advance("2m")

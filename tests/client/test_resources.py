@@ -9,7 +9,8 @@ from duetime.client import terms
 from duetime.core.models.accounts import TenantRequest
 from duetime.core.models.actions import ActionRequest
 from duetime.core.models.jobs import JobRequest
-from duetime.core.models.schedules import ScheduleRequest, Timing
+from duetime.core.models.schedules import ScheduleRequest
+from duetime.core.models.timing import TimingRequest
 from duetime.core.models.works import WorkRequest, WorkScheduleRequest
 from duetime.local.folder import Folder
 
@@ -100,7 +101,7 @@ def test_a_folder_needs_a_store_and_no_server(tmp_path):
     [
         (terms.NewJob, JobRequest, set()),
         (terms.ActionOptions, ActionRequest, {"target"}),
-        (terms.TimingOptions, Timing, set()),
+        (terms.TimingOptions, TimingRequest, set()),
         (terms.ScheduleOptions, ScheduleRequest, {"action", "payload"}),
         (terms.WorkOptions, WorkRequest, {"action"}),
         (terms.WorkScheduleOptions, WorkScheduleRequest, set()),

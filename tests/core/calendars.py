@@ -6,13 +6,13 @@ import pytest
 
 from duetime.core.errors import Invalid
 from duetime.core.models.base import parse
-from duetime.core.models.schedules import Timing
+from duetime.core.models.timing import TimingRequest
 from duetime.core.times import to_iso
 from tests.worlds.clock import START, ms
 
 
 def recurrence(made_at, **fields):
-    timing = parse(Timing, fields)
+    timing = parse(TimingRequest, fields).stored()
     return timing.recurrence(timing.anchor(made_at))
 
 
@@ -22,5 +22,5 @@ def times(count=3, after=START, **fields):
 
 def refusal(**fields):
     with pytest.raises(Invalid) as refused:
-        parse(Timing, fields)
+        parse(TimingRequest, fields)
     return refused.value

@@ -4,7 +4,7 @@ import pytest
 
 from duetime.core.calendar.cron import parse_cron
 from duetime.core.models.base import parse
-from duetime.core.models.schedules import Timing
+from duetime.core.models.timing import TimingRequest
 from tests.core.calendars import times
 from tests.worlds.clock import START, ms
 
@@ -74,5 +74,5 @@ def test_crons_that_share_a_description_fire_together():
     ],
 )
 def test_timing_is_described_with_its_zone_and_bounds(fields, words):
-    timing = parse(Timing, fields)
+    timing = parse(TimingRequest, fields).stored()
     assert timing.describe(timing.anchor(ms(START))) == words

@@ -9,7 +9,7 @@ import pytest
 from duetime.core.calendar.cron import parse_cron
 from duetime.core.calendar.steps import parse_every
 from duetime.core.limits import MAX_DURATION
-from duetime.core.models.schedules import Timing
+from duetime.core.models.timing import TimingRequest
 from duetime.core.times import parse_delay, parse_time, to_iso, to_ms
 from tests.worlds.clock import START, ms
 
@@ -26,7 +26,7 @@ def check_delay(delay):
 
 
 def check_series(**fields):
-    timing = Timing(timezone="Australia/Lord_Howe", **fields)
+    timing = TimingRequest(timezone="Australia/Lord_Howe", **fields).stored()
     series = timing.recurrence(now := ms(START))
     found = list(islice(series.after(now), 3))
     assert all(a < b for a, b in pairwise([now, *found]))

@@ -89,7 +89,7 @@ def cut_short(path):
 
 def from_the_future(path):
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
 
 
 def of_another_program(path):
@@ -103,7 +103,7 @@ def of_another_program(path):
     [
         (scribble, "is damaged"),
         (cut_short, "is damaged"),
-        (from_the_future, "format 2, newer than 1"),
+        (from_the_future, "format 3, newer than 2"),
         (of_another_program, "not a Duetime store"),
     ],
 )

@@ -9,7 +9,7 @@ from hypothesis.internal.conjecture.providers import HypothesisProvider
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.promises.machine.machine import Machine
-from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.faults import Faults
 from tests.worlds.local import LocalWorld
 
 
@@ -20,13 +20,13 @@ def make_local(tmp_path):
 
 @pytest.fixture
 def make_cloud(stack):
-    """Under weather that loses, repeats and delays every kind of wake-up."""
+    """Under faults that loses, repeats and delays every kind of wake-up."""
     from tests.worlds.cloud.world import CloudWorld  # moto takes a second to import.
 
     def make(seed):
         losses = {"lost_ticks": 0.1, "lost_messages": 0.15, "lost_entries": 0.3}
-        weather = Weather(seed, repeated_messages=0.3, index_lag=5000, message_delay=3000, **losses)
-        return CloudWorld(stack, weather, DUETIME_SHARDS="1")
+        faults = Faults(seed, repeated_messages=0.3, index_lag=5000, message_delay=3000, **losses)
+        return CloudWorld(stack, faults, DUETIME_SHARDS="1")
 
     return make
 

@@ -16,7 +16,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from duetime.core.models.jobs import JobStatus
-from duetime.core.records.base import decode
+from duetime.core.records.codec import decode
 from duetime.local.folder import Folder
 from duetime.service.runtime import Runtime
 from duetime.service.usecases.sessions import Sessions

@@ -23,9 +23,9 @@ def moto(stack):
 @pytest.fixture
 def stormy(cloud):
     """The simulated table, with a fault in most requests."""
-    weather = cloud.weather
-    weather.index_lag = 0
-    weather.throttling = weather.conflicts = weather.lost_replies = weather.empty_pages = 0.5
+    faults = cloud.faults
+    faults.index_lag = 0
+    faults.throttling = faults.conflicts = faults.lost_replies = faults.empty_pages = 0.5
     cloud.account.caller = "admin_api"
     return cloud.store
 

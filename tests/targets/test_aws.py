@@ -12,10 +12,9 @@ import botocore.session
 import pytest
 from msgspec.structs import replace
 
+from duetime.core.bodies import payload_limit
 from duetime.core.limits import MAX_ATTEMPTS, MAX_RESPONSE_BYTES
-from duetime.core.models.actions import ActionTerms
-from duetime.core.models.targets import AwsTarget, payload_limit
-from duetime.core.records.actions import Action
+from duetime.core.records.actions import Action, ActionSpec, Target
 from duetime.core.records.jobs import Attempt, Job
 from duetime.service.delivery import Callback, Delivery
 from duetime.targets.aws import aws_targets
@@ -84,8 +83,8 @@ def aws(server, monkeypatch):
 
 
 def delivery(kind, arn=None, payload=b"{}", attempt=1, tenant="default"):
-    terms = ActionTerms(target=AwsTarget(type=kind, arn=arn or ARNS[kind]))
-    action = Action(tenant="default", id="chat/send", terms=terms, signing_secret="", updated_at=0)
+    spec = ActionSpec(target=Target(type=kind, arn=arn or ARNS[kind]))
+    action = Action(tenant="default", id="chat/send", spec=spec, signing_secret="", updated_at=0)
     times = {"serial": 0, "scheduled_for": 0, "run_at": 0, "attempts": (Attempt(attempt, 0, 0),)}
     job = Job(tenant=tenant, id=JOB_ID, action=action.id, **times)
     return Delivery(job, action, payload, CALLBACK, {})
@@ -234,7 +233,7 @@ def test_the_largest_payload_fits_a_state_machine_with_its_envelope():
     made = delivery("stepfunctions", attempt=MAX_ATTEMPTS, tenant="t" * 128)
     made = made._replace(
         job=replace(made.job, schedule_id="work:" + "s" * 128),
-        payload=b"1" * payload_limit(made.action.terms.target),
+        payload=b"1" * payload_limit(made.action.spec.target),
         callback=Callback("u" * 1000, "t" * 128),
     )
     assert len(made.envelope()) <= most

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from duetime.core.settings import Settings
 from duetime.local.folder import Folder
-from duetime.local.server import Installation
+from duetime.local.installation import Installation
 from tests.worlds.receiver import Crash
 from tests.worlds.world import OPERATOR_KEY, World
 

@@ -62,7 +62,7 @@ class Receiver:
 
     async def __call__(self, delivery):
         now = self.clock.now()
-        url, headers = delivery.action.terms.target.url, signed_headers(delivery, now)
+        url, headers = delivery.action.spec.target.url, signed_headers(delivery, now)
         self.calls.append(call := Call(now, delivery.job.action, url, headers, delivery.payload))
         answer = self.answers.pop(0) if self.answers else self.default
         if callable(answer) and answer is not Crash:

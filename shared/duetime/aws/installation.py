@@ -31,7 +31,8 @@ class Installation:
         interval = self.settings.tick_minutes * MINUTE
         wakeups = CloudWakeups(self.store, send or self.queue.send, scheduler, interval, self.clock)
         arns = frozenset(filter(None, os.environ.get("DUETIME_TARGET_ARNS", "").split(",")))
-        return Runtime(self.store, wakeups, self.settings, self.clock, target_arns=arns)
+        private = os.environ.get("DUETIME_PRIVATE_TARGETS") == "true"
+        return Runtime(self.store, wakeups, self.settings, self.clock, private, arns)
 
     def scheduler(self) -> Scheduler:
         return Scheduler(

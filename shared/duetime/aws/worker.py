@@ -15,7 +15,7 @@ from duetime.core.limits import FOREVER, MAX_TIMEOUT_SECONDS, SECOND
 from duetime.core.rules.attempts import RESULT_MARGIN
 from duetime.service.delivery import Delivery
 from duetime.service.engine.engine import Engine, Result
-from duetime.service.ports import Target, Wakeup
+from duetime.service.ports import Sender, Wakeup
 
 log = logging.getLogger("duetime")
 
@@ -27,7 +27,7 @@ _LAST_SAVE = 10 * SECOND
 
 
 class Worker:
-    def __init__(self, installation: Installation, targets: Mapping[str, Target]) -> None:
+    def __init__(self, installation: Installation, targets: Mapping[str, Sender]) -> None:
         self.queue = installation.queue
         # The wake-ups of the worker's own writes come here, as it may well deal with them itself.
         self.woken: list[Wakeup] = []

@@ -8,7 +8,8 @@ from duetime.client.listing import Listing
 from duetime.client.terms import Moment, ScheduleOptions, TimingOptions
 from duetime.core.models.base import Deleted, Page
 from duetime.core.models.jobs import Ticket
-from duetime.core.models.schedules import Backfill, Preview, ScheduleStatus, ScheduleView
+from duetime.core.models.schedules import Backfill, ScheduleStatus, ScheduleView
+from duetime.core.models.timing import Preview
 
 
 class Schedules(Resource):

@@ -28,6 +28,10 @@ class DuetimeError(Exception):
         self.code = code or self.code
 
 
+class NonRetryable(Exception):
+    """Raised by a Python handler to fail its job at once, with no further attempts."""
+
+
 class Invalid(DuetimeError):
     status, code = 400, "INVALID_REQUEST"
 

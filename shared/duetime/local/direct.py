@@ -31,5 +31,5 @@ class DirectApi(Api):
     def __init__(self, folder: Folder) -> None:
         self.store = folder.open()
         self.key = random_id(48)
-        runtime = Runtime(self.store, Bystander(folder), folder.settings(), on_own_machine=True)
+        runtime = Runtime(self.store, Bystander(folder), folder.settings(), private_targets=True)
         super().__init__(runtime, ROUTES, lambda: self.key)

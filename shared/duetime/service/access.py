@@ -31,6 +31,8 @@ class Caller:
     # What the request carried besides its body.
     bearer: str = ""
     idempotency_key: str | None = None
+    if_match: str | None = None
+    traceparent: str | None = None
 
     def can(self, role: Rank) -> bool:
         return _RANKS.index(self.role) >= _RANKS.index(role)

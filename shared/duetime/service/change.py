@@ -5,8 +5,10 @@ from random import getrandbits
 from typing import cast
 
 from duetime.core.records.accounts import SHIPPED
-from duetime.core.records.base import Known, R, Record, decode, encode
+from duetime.core.records.base import Known, R, Record
+from duetime.core.records.codec import decode
 from duetime.core.settings import Settings
+from duetime.core.values import encode
 from duetime.service.ports import Row, Store, Write, Written
 
 

@@ -31,7 +31,7 @@ class Delivery(NamedTuple):
 
     @property
     def timeout_seconds(self) -> float:
-        return delivery_seconds(self.action.terms)
+        return delivery_seconds(self.action.spec)
 
     @property
     def changed_by_its_end(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from pydantic_core import from_json
 
 from duetime.core.ids import random_id
 from duetime.core.limits import DAY, MAX_CALLBACK_SECONDS, SECOND
-from duetime.core.records.documents import MAX_INLINE_BYTES, Blob, Document, Litter
+from duetime.core.records.documents import MAX_INLINE_BYTES, Blob, BlobTombstone, Document
 from duetime.service.change import Change
 
 # A job that has started may still show a payload that its schedule has since dropped. This is the
@@ -42,21 +42,21 @@ def discard(change: Change, tenant: str, document: Document | None, shared: bool
     """Lets the document go once the jobs that show it have gone."""
     if document and document.blob:
         remove_at = change.now + change.settings.retention + (_LONGEST_RUN if shared else 0)
-        change.put(Litter(tenant=tenant, id=document.blob, remove_at=remove_at))
+        change.put(BlobTombstone(tenant=tenant, id=document.blob, remove_at=remove_at))
 
 
 def prolong(change: Change, tenant: str, document: Document | None) -> None:
     """For a job that goes on with a payload that its schedule has discarded."""
-    if document and document.blob and change.get(Litter, tenant, document.blob):
+    if document and document.blob and change.get(BlobTombstone, tenant, document.blob):
         discard(change, tenant, document, shared=True)
 
 
 def rescue(change: Change, tenant: str, document: Document | None) -> None:
-    if document and document.blob and (litter := change.get(Litter, tenant, document.blob)):
+    if document and document.blob and (litter := change.get(BlobTombstone, tenant, document.blob)):
         change.delete(litter.key)
 
 
-def remove(change: Change, litter: Litter) -> None:
+def remove(change: Change, litter: BlobTombstone) -> None:
     change.delete(litter.key)
     if blob := change.get(Blob, litter.tenant, litter.id):
         change.delete(blob.key)

@@ -18,18 +18,18 @@ def plan_of(change: Change, tenant: str) -> Plan | None:
     return change.require(Plan, GLOBAL, code) if code else None
 
 
-def find_action(change: Change, tenant: str, name: str, borrowed: bool = False) -> Action | None:
-    """The tenant's own action or, if borrowed, the one that the operator shares."""
+def find_action(change: Change, tenant: str, name: str, shared: bool = False) -> Action | None:
+    """The tenant's own action or, if shared, the one that the operator shares."""
     if name == ECHO.id:
         return ECHO
-    action = change.get(Action, action_owner(tenant, borrowed), name)
-    return action if action and (action.terms.shared or not borrowed) else None
+    action = change.get(Action, action_owner(tenant, shared), name)
+    return action if action and (action.spec.shared or not shared) else None
 
 
 def own_action(change: Change, tenant: str, name: str, field: str = "action") -> Action:
     if action := find_action(change, tenant, name):
         return action
-    if find_action(change, tenant, name, borrowed=True):
+    if find_action(change, tenant, name, shared=True):
         problem = "is shared for works alone; use it in a work"
     else:
         problem = f"is not registered; register it with PUT /actions/{name}, or try {ECHO.id}"

@@ -104,7 +104,7 @@ class Wakeups(Protocol):
         """Whether a dispatcher is alive."""
 
 
-Target = Callable[[Delivery], Awaitable[Outcome]]
+Sender = Callable[[Delivery], Awaitable[Outcome]]
 
 
 class Clock:

@@ -23,8 +23,8 @@ class Runtime:
     wakeups: Wakeups
     settings: Settings
     clock: Clock = field(default_factory=Clock)
-    # On one machine the operator's actions may reach private addresses.
-    on_own_machine: bool = False
+    # Whether the operator's actions may reach private addresses: on one machine, or in a VPC.
+    private_targets: bool = False
     # The ARNs that the stack has granted. None where the user's own credentials decide.
     target_arns: frozenset[str] | None = None
     _last_serial: int = 0

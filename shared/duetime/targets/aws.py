@@ -13,11 +13,11 @@ from time import monotonic
 from typing import Any, cast
 
 from duetime.core.limits import MAX_RESPONSE_BYTES, MINUTE
-from duetime.core.models.targets import HIDDEN, AwsTarget
 from duetime.core.payloads import clip
+from duetime.core.redaction import HIDDEN
 from duetime.core.rules.attempts import Outcome
 from duetime.service.delivery import Delivery
-from duetime.service.ports import Target
+from duetime.service.ports import Sender
 
 # A call holds its thread for as long as the function runs. Threads start only when needed.
 _MOST_AT_ONCE = 1024
@@ -28,7 +28,7 @@ _IDLE_SECONDS = 30
 _PASSING = re.compile(r"Throttl|LimitExceeded|Internal|Expired|Pending|NotReady|ResourceConflict")
 
 
-def aws_targets() -> dict[str, Target]:
+def aws_targets() -> dict[str, Sender]:
     return dict.fromkeys(_CALLS, AwsSender())
 
 
@@ -46,7 +46,7 @@ class AwsSender:
         # Importing the SDK is slow, and most processes never have an AWS target.
         from botocore import exceptions
 
-        target = cast("AwsTarget", delivery.action.terms.target)
+        target = delivery.action.spec.target
         service, call = _CALLS[target.type]
         region, seconds = target.arn.split(":")[3], math.ceil(delivery.timeout_seconds)
         try:

@@ -4,7 +4,6 @@ import socket
 from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache, partial
-from typing import cast
 from urllib.parse import quote, urlsplit
 
 import aiohttp
@@ -13,8 +12,8 @@ from yarl import URL
 
 from duetime.core import addresses
 from duetime.core.limits import MAX_RESPONSE_BYTES, SECOND
-from duetime.core.models.targets import HIDDEN, HttpTarget
 from duetime.core.payloads import clip
+from duetime.core.redaction import HIDDEN, secrets_of
 from duetime.core.rules.attempts import Outcome
 from duetime.core.times import to_iso
 from duetime.service.delivery import Delivery
@@ -41,7 +40,7 @@ class HttpSender:
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     async def __call__(self, delivery: Delivery) -> Outcome:
-        target = cast("HttpTarget", delivery.action.terms.target)
+        target = delivery.action.spec.target
         session = self._session(delivery.action.trusted)
         headers = signed_headers(delivery, self._clock.now())
         try:
@@ -97,7 +96,7 @@ def signed_headers(delivery: Delivery, now: int) -> dict[str, str]:
         headers["duetime-schedule-id"] = job.schedule_id
     if delivery.callback:
         headers["duetime-callback-url"], headers["duetime-callback-token"] = delivery.callback
-    for name, value in cast("HttpTarget", action.terms.target).headers.items():
+    for name, value in action.spec.target.headers.items():
         headers[name.lower()] = value
     return headers
 
@@ -143,7 +142,7 @@ async def _beginning(response: aiohttp.ClientResponse) -> bytes:
 
 def _without_secrets(delivery: Delivery, body: bytes) -> bytes:
     """A receiver may echo its request, and viewers read the response."""
-    secrets = cast("HttpTarget", delivery.action.terms.target).secrets
+    secrets = secrets_of(delivery.action.spec.target.url, delivery.action.spec.target.headers)
     for secret in (*secrets, delivery.callback.token) if delivery.callback else secrets:
         body = body.replace(secret.encode(), HIDDEN.encode())
     return body

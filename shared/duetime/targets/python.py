@@ -14,7 +14,6 @@ from pydantic_core import from_json, to_json
 
 from duetime.core.errors import Invalid, shown
 from duetime.core.limits import MAX_RESPONSE_BYTES
-from duetime.core.models.targets import PythonTarget
 from duetime.core.payloads import clip
 from duetime.core.rules.attempts import Outcome
 from duetime.service.delivery import Delivery
@@ -68,7 +67,7 @@ async def call_function(handler: Handler, delivery: Delivery) -> Outcome:
 
 
 async def not_loaded(delivery: Delivery) -> Outcome:
-    name = cast("PythonTarget", delivery.action.terms.target).handler
+    name = delivery.action.spec.target.handler
     return Outcome(f"start serve with --handler {delivery.job.action}={name}")
 
 

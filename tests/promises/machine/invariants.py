@@ -1,7 +1,7 @@
 """What must be true of the stored records between any two commits."""
 
 from duetime.core.records.accounts import Tenant
-from duetime.core.records.documents import Blob, Litter
+from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import LedgerEntry
 from duetime.core.records.schedules import Schedule
@@ -51,7 +51,7 @@ def _ledger_matches_successes(model, jobs):
 
 def _blobs_are_used_or_on_their_way_out(model, jobs, schedules):
     blobs = {blob.id for blob in model.all(Blob)}
-    leaving = {litter.id: litter.remove_at for litter in model.all(Litter)}
+    leaving = {litter.id: litter.remove_at for litter in model.all(BlobTombstone)}
     owners = [job for job in jobs if not job.finished and not job.incarnation]
     owners += [schedule for schedule in schedules if not schedule.ended]
     needed = {owner.payload.blob for owner in owners} - {None}

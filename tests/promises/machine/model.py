@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from duetime.core.records.base import decode
+from duetime.core.records.codec import decode
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule

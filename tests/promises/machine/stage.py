@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER
-from duetime.core.records.documents import Blob, Litter
+from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import LedgerEntry
 from tests.promises.machine import invariants
@@ -135,7 +135,7 @@ class Stage(ExitStack):
         while model.timetables:
             self.play(("delete", {"pick": 0}))
         self.play(("advance", {"seconds": 45 * DAY // SECOND}))
-        assert not model.all(Blob) + model.all(Litter), "a large payload was never removed"
+        assert not model.all(Blob) + model.all(BlobTombstone), "a large payload was never removed"
         self.world.let_indexes_catch_up()
         usage, entries = people.user.get("/usage?limit=1000"), model.all(LedgerEntry)
         assert len(usage["items"]) == min(len(entries), 1000), "6: the ledger lost an entry"

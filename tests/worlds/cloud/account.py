@@ -27,8 +27,8 @@ class Secrets(Service):
 
 
 class Account:
-    def __init__(self, stack, clock, weather):
-        self.stack, self.clock, self.weather = stack, clock, weather
+    def __init__(self, stack, clock, faults):
+        self.stack, self.clock, self.faults = stack, clock, faults
         # The function that is running, and how many invocations in a row have led to it.
         self.caller, self.chain = None, 0
         self.calls, self.bill = Counter(), Counter()
@@ -56,7 +56,7 @@ class Account:
                 validate_parameters(request, operation.input_shape)
                 if self.caller:
                     self._authorize(service, operation.name, request)
-                    if self.weather.outages & {service, operation.name}:
+                    if self.faults.outages & {service, operation.name}:
                         raise ReadTimeoutError(endpoint_url=service)
                 return getattr(self._services[service], method)(request)
             except Refusal as refusal:

@@ -62,12 +62,12 @@ class Queue(Service):
         group = entry.get("MessageGroupId")
         self._backend.send_message(self._queue.name, body, delay_seconds=delay, group_id=group)
         self._queue._messages.clear()
-        weather, at = self.weather, self.clock.ms + delay * SECOND
-        if weather.hold_early_messages:
+        faults, at = self.faults, self.clock.ms + delay * SECOND
+        if faults.hold_early_messages:
             at = max(at, json.loads(body)["at"])
-        copies = 0 if weather.strikes("lost_messages") else 1 + weather.strikes("repeated_messages")
+        copies = 0 if faults.strikes("lost_messages") else 1 + faults.strikes("repeated_messages")
         for _ in range(copies):
-            self.add(body, at + weather.up_to(weather.message_delay), self.account.chain)
+            self.add(body, at + faults.up_to(faults.message_delay), self.account.chain)
 
     def add(self, body, at, chain=0):
         self._show(Envelope(f"message-{next(self._order)}", body, self.clock.ms, chain), at)

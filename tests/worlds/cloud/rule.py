@@ -40,17 +40,17 @@ class Rule(Service):
             "detail": {},
         }
         (target,) = self.definition["Targets"]
-        weather = self.weather
-        for _ in range(0 if weather.strikes("lost_ticks") else 1 + weather.strikes("double_ticks")):
+        faults = self.faults
+        for _ in range(0 if faults.strikes("lost_ticks") else 1 + faults.strikes("double_ticks")):
             invoke(self.stack.function_of(target["Arn"]), event)
 
     def _time_of(self, number):
-        weather = self.weather
-        steps = (MINUTE + weather.tick_delay) // weather.grain
-        return number * self.interval + stable_number(steps, weather.seed, number) * weather.grain
+        faults = self.faults
+        steps = (MINUTE + faults.tick_delay) // faults.grain
+        return number * self.interval + stable_number(steps, faults.seed, number) * faults.grain
 
     def _first_from(self, instant):
-        number = (instant - self.weather.tick_delay) // self.interval - 1
+        number = (instant - self.faults.tick_delay) // self.interval - 1
         while self._time_of(number) < instant:
             number += 1
         return number

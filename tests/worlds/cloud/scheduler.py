@@ -49,8 +49,8 @@ class Scheduler(Service):
             target=target,
             action_after_completion=request.get("ActionAfterCompletion"),
         )
-        grain = self.weather.grain
-        heapq.heappush(self._times, (at + self.weather.up_to(MINUTE // grain - 1) * grain, name))
+        grain = self.faults.grain
+        heapq.heappush(self._times, (at + self.faults.up_to(MINUTE // grain - 1) * grain, name))
         return {}
 
     def delete_schedule(self, request):
@@ -70,5 +70,5 @@ class Scheduler(Service):
         if entry.action_after_completion == "DELETE":
             del self.entries[name]
         self.bill["Scheduler invocations"] += 1
-        if not self.weather.strikes("lost_entries"):
+        if not self.faults.strikes("lost_entries"):
             invoke(self.stack.function_of(entry.target["Arn"]), json.loads(entry.target["Input"]))

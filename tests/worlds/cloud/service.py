@@ -27,12 +27,12 @@ class Service:
         self._just_failed = False
 
     @property
-    def weather(self):
-        return self.account.weather
+    def faults(self):
+        return self.account.faults
 
     def fault(self, *faults):
         """One of these, by chance. The next request is spared, so a retry always gets through."""
         spared, self._just_failed = self._just_failed or not self.account.caller, False
-        fault = None if spared else next(filter(self.weather.strikes, faults), None)
+        fault = None if spared else next(filter(self.faults.strikes, faults), None)
         self._just_failed = fault is not None
         return fault

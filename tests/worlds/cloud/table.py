@@ -149,7 +149,7 @@ class Table(Service):
         return self._reply_to_write()
 
     def _reply_to_write(self):
-        if self.account.caller and self.weather.strikes("unanswered_writes"):
+        if self.account.caller and self.faults.strikes("unanswered_writes"):
             raise ReadTimeoutError(endpoint_url="dynamodb")
         return {}
 
@@ -187,7 +187,7 @@ class Table(Service):
             self._table.delete_item(DynamoType({"S": key}), None)
         for index in (self._true_due, *self._indexes.values()):
             if (before := index.entry(old)) != (after := index.entry(new)):
-                lag = self.weather.up_to(self.weather.index_lag)
+                lag = self.faults.up_to(self.faults.index_lag)
                 index.move(before, after, self.clock.ms + lag)
         return new
 

@@ -29,10 +29,10 @@ _INTERVAL = "SCHEDULED_UPDATES_DISPATCH_INTERVAL_MINUTES"
 class CloudWorld(World):
     """Unless `threads` is set, what would run in parallel runs in turn, so that runs repeat."""
 
-    def __init__(self, stack, weather, threads=False, **settings):
+    def __init__(self, stack, faults, threads=False, **settings):
         super().__init__()
-        self.account = account = Account(stack, self.clock, weather)
-        self.weather, self.table, self.queue = weather, account.table, account.queue
+        self.account = account = Account(stack, self.clock, faults)
+        self.faults, self.table, self.queue = faults, account.table, account.queue
         account.secrets.value = OPERATOR_KEY
         self.lambdas = Lambdas(account, self._prepare)
         self._exits = ExitStack()
@@ -53,7 +53,7 @@ class CloudWorld(World):
             return store
 
         stand_ins = {
-            "os.urandom": Random(self.weather.seed).randbytes,
+            "os.urandom": Random(self.faults.seed).randbytes,
             "duetime.aws.installation.Clock": lambda: self.clock,
             "duetime.aws.installation.DynamoStore": one_store,
             "duetime.aws.telemetry._samples": deque(),
@@ -139,7 +139,7 @@ class CloudWorld(World):
 
     def _work(self):
         function = self.account.stack.function_of(self.queue.mapping["FunctionName"])
-        time_left = self.weather.worker_time
+        time_left = self.faults.worker_time
         self.queue.poll(lambda e, chain: self.invoke(function, e, chain=chain, time_left=time_left))
 
     def _is_open(self, lane):

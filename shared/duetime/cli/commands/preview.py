@@ -25,7 +25,7 @@ from duetime.cli.options import (
 from duetime.cli.terminal import say
 from duetime.core.calendar.steps import CADENCES
 from duetime.core.calendar.zones import canonical_zone, load_zone
-from duetime.core.models.schedules import Preview
+from duetime.core.models.timing import Preview
 
 
 def preview(

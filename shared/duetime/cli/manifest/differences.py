@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from duetime.cli.manifest.reading import Trail
 from duetime.cli.manifest.terms import Terms
 from duetime.core.models.base import Reply
-from duetime.core.models.targets import HIDDEN
+from duetime.core.redaction import HIDDEN
 
 
 class Difference(Reply):

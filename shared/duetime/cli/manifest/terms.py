@@ -3,21 +3,21 @@
 from typing import Any
 
 from duetime.cli.terminal import note
-from duetime.core.models.actions import ActionTerms, ActionView
+from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.schedules import ScheduleRequest, ScheduleView
 
 Terms = dict[str, Any]
 
 
-def terms_of(source: ActionTerms | ActionView | ScheduleRequest) -> Terms:
+def terms_of(source: ActionRequest | ActionView | ScheduleRequest) -> Terms:
     return _of_schedule(source) if isinstance(source, ScheduleRequest) else _of_action(source)
 
 
-def _of_action(source: ActionTerms | ActionView) -> Terms:
-    fields = {name: getattr(source, name) for name in ActionTerms.model_fields}
-    whole = ActionTerms.model_construct(**fields)
+def _of_action(source: ActionRequest | ActionView) -> Terms:
+    fields = {name: getattr(source, name) for name in ActionRequest.model_fields}
+    whole = ActionRequest.model_construct(**fields)
     terms = whole.model_dump(mode="json", exclude_defaults=True)
-    usual = whole.model_copy(update={"timeout_seconds": None}).timeout
+    usual = 3600 if whole.completion == "callback" else 30
     return _without(terms, retry={}, timeoutSeconds=usual)
 
 

@@ -7,7 +7,7 @@ from duetime.console.forms import Reader
 from duetime.console.pages.schedules import to_job
 from duetime.console.visit import Page, Redirect, Visit
 from duetime.core.errors import Conflict, NotFound, shown
-from duetime.core.models.actions import ActionRequest, ActionTerms, ActionView
+from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.base import ActionName, PageQuery, Request, parse
 from duetime.core.models.jobs import JobRequest
 from duetime.core.models.targets import HttpTarget, PythonTarget
@@ -83,10 +83,8 @@ def _values(action: ActionView) -> dict[str, str]:
     values = forms.typed(action) | forms.typed(action.retry, "retry.")
     values |= forms.typed(action.target, "target.")
     # Left blank, the time-out goes on following the kind of completion.
-    if action.target and action.completion:
-        default = ActionTerms(target=action.target, completion=action.completion).timeout
-        if action.timeout_seconds == default:
-            del values["timeoutSeconds"]
+    if "timeoutSeconds" not in action.spec:
+        values.pop("timeoutSeconds", None)
     if isinstance(action.target, HttpTarget):
         values["target.headers"] = forms.as_pairs(action.target.headers)
     return values

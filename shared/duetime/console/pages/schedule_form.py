@@ -9,9 +9,10 @@ from duetime.console.visit import Page, Redirect, Visit
 from duetime.core.calendar.zones import zone_names
 from duetime.core.errors import Invalid
 from duetime.core.models.base import parse
-from duetime.core.models.schedules import ScheduleRequest, ScheduleView, Timing
+from duetime.core.models.schedules import ScheduleRequest, ScheduleView
+from duetime.core.models.timing import TimingRequest
 from duetime.service.usecases import schedules
-from duetime.service.usecases.outlook import outlook
+from duetime.service.usecases.previews import outlook
 
 _KINDS = ("cron", "every", "cadence")
 _BLANK = {"kind": "cron", "cron": "0 9 * * MON-FRI", "every": "15m", "timezone": "UTC"}
@@ -64,7 +65,7 @@ def _timing(form: Form) -> dict[str, Any]:
 
 def _outlook(visit: Visit, form: Form, schedule_id: str | None) -> dict[str, object]:
     try:
-        timing = parse(Timing, _timing(form))
+        timing = parse(TimingRequest, _timing(form)).stored()
     except Invalid as fault:
         return {"outlook": None, "fault": fault}
     return {"outlook": outlook(visit.caller, timing, schedule_id), "fault": None}

@@ -1,7 +1,7 @@
 """Actions, and the retry policy that actions, jobs and schedules may each set."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -19,13 +19,9 @@ class Retry(Request):
     delay_seconds: float = Field(default=10, ge=0, le=86_400)
     backoff: float = Field(default=4, ge=1, le=100)
 
-    def over(self, outer: "Retry | None") -> "Retry":
-        own = {name: getattr(self, name) for name in self.model_fields_set}
-        return outer.model_copy(update=own) if outer else self
 
-
-class ActionTerms(Request):
-    target: Target
+class ActionRequest(Request):
+    target: SettableTarget
     retry: Retry | None = None
     timeout_seconds: float | None = Field(default=None, gt=0, le=MAX_CALLBACK_SECONDS)
     completion: Completion = "response"
@@ -34,21 +30,13 @@ class ActionTerms(Request):
 
     @model_validator(mode="after")
     def _timeout_fits_completion(self) -> Self:
-        if self.completion == "response" and self.timeout > MAX_TIMEOUT_SECONDS:
+        if self.completion == "response" and (self.timeout_seconds or 0) > MAX_TIMEOUT_SECONDS:
             raise FieldError(
                 "timeoutSeconds",
-                f"{self.timeout:g} is over the limit of {MAX_TIMEOUT_SECONDS}; "
+                f"{self.timeout_seconds:g} is over the limit of {MAX_TIMEOUT_SECONDS}; "
                 'for longer work set "completion": "callback"',
             )
         return self
-
-    @property
-    def timeout(self) -> float:
-        return self.timeout_seconds or (3600 if self.completion == "callback" else 30)
-
-
-class ActionRequest(ActionTerms):
-    target: SettableTarget
 
 
 class ActionView(Reply):
@@ -63,3 +51,6 @@ class ActionView(Reply):
     signing_secret: str | None = Field(default=None, repr=False)
     managed_by: str | None = None
     updated_at: datetime | None = None
+    spec: dict[str, Any] = Field(
+        {}, description="The settings that differ from the defaults, apart from the target."
+    )

@@ -1,20 +1,15 @@
 """Where an action's deliveries go."""
 
-import html
-import json
 import re
-from base64 import b64encode
-from functools import cached_property
 from typing import Annotated, Literal, Self
-from urllib.parse import quote, quote_plus, unquote, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from duetime.core.errors import shown
-from duetime.core.limits import MAX_PAYLOAD_BYTES
 from duetime.core.models.base import FewKeys, FieldError, Request
+from duetime.core.redaction import HIDDEN
 
-HIDDEN = "[hidden]"
 _RESERVED_HEADER = re.compile(
     r"webhook-.*|duetime-.*|host|content-length|transfer-encoding|connection|upgrade|expect", re.I
 )
@@ -46,13 +41,6 @@ def _checked_headers(headers: dict[str, str]) -> dict[str, str]:
     return {name: value.strip() for name, value in headers.items()}
 
 
-def _spellings(text: str) -> set[str]:
-    """As a receiver may repeat it: plain, or inside JSON, HTML or a URL."""
-    in_json = json.dumps(text)[1:-1]
-    in_url = {quote(text), quote(text, safe=""), quote_plus(text)}
-    return {text, in_json, in_json.replace("/", "\\/"), html.escape(text), *in_url}
-
-
 class HttpTarget(Request):
     type: Literal["http"]
     url: Annotated[str, Field(max_length=4096), AfterValidator(checked_url)]
@@ -69,24 +57,6 @@ class HttpTarget(Request):
         if "@" in urlsplit(self.url).netloc and "authorization" in map(str.lower, self.headers):
             raise FieldError("url", "give credentials in the URL or in Authorization, not both")
         return self
-
-    @property
-    def host(self) -> str:
-        return urlsplit(self.url).hostname or ""
-
-    @cached_property
-    def secrets(self) -> list[str]:
-        """The parts that viewers may not see, where they are long enough to be credentials."""
-        url = urlsplit(self.url)
-        parts = {url.username or "", url.password or "", url.path, *re.split(r"[&=]", url.query)}
-        parts |= {unquote(part) for part in parts}
-        if url.username:
-            parts.add(b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode())
-        for name, value in self.headers.items():
-            if name.lower() not in ("accept", "content-type", "user-agent"):
-                parts |= {value, value.rpartition(" ")[2]}
-        spelt = {each for part in parts if len(part) >= 8 for each in _spellings(part)}
-        return sorted(spelt, key=len, reverse=True)
 
     def redacted(self) -> Self:
         parts = urlsplit(self.url)
@@ -147,11 +117,3 @@ SettableTarget = Annotated[
     HttpTarget | AwsTarget, Field(discriminator="type"), BeforeValidator(_with_plain_type)
 ]
 Target = Annotated[HttpTarget | AwsTarget | PythonTarget | EchoTarget, Field(discriminator="type")]
-
-_ENVELOPE_BYTES = 2048
-
-
-def payload_limit(target: Target) -> int:
-    """Step Functions takes 256 KB in all, and the envelope needs room in that."""
-    tight = target.type == "stepfunctions"
-    return MAX_PAYLOAD_BYTES - _ENVELOPE_BYTES if tight else MAX_PAYLOAD_BYTES

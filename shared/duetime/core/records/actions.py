@@ -1,40 +1,87 @@
 """An action: a name bound to a target."""
 
-from duetime.core.models.actions import ActionTerms
-from duetime.core.models.targets import EchoTarget
+from typing import Literal
+
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Place, Places, Record
+from duetime.core.values import Value
 
 SHARED_ACTIONS = "action/_/shared"
+
+
+class Target(Value, frozen=True, kw_only=True):
+    """Its type says which of the other fields it has."""
+
+    type: Literal["http", "lambda", "sqs", "stepfunctions", "eventbridge", "python", "echo"]
+    url: str = ""
+    method: str = "POST"
+    headers: dict[str, str] = {}
+    arn: str = ""
+    handler: str = ""
+
+
+class RetryPolicy(Value, frozen=True, kw_only=True):
+    """A field that isn't set comes from the next policy out: job or schedule, action, default."""
+
+    max_attempts: int | None = None
+    delay_seconds: float | None = None
+    backoff: float | None = None
+
+
+class ActionSpec(Value, frozen=True, kw_only=True):
+    """What the user set."""
+
+    target: Target
+    retry: RetryPolicy | None = None
+    timeout_seconds: float | None = None
+    completion: Literal["response", "callback"] = "response"
+    shared: bool = False
+    managed_by: str | None = None
+
+    @property
+    def timeout(self) -> float:
+        return self.timeout_seconds or (3600 if self.completion == "callback" else 30)
+
+
+class RetiringSecret(Value, frozen=True):
+    secret: str
+    until: int
 
 
 class Action(Record, frozen=True, kw_only=True):
     kind = "action"
 
-    terms: ActionTerms
+    spec: ActionSpec
     signing_secret: str
+    # After a rotation, the earlier secret signs deliveries too for a while.
+    retiring_secret: RetiringSecret | None = None
     updated_at: int
     # Registered by the operator on their own machine, and so free to reach private addresses.
     trusted: bool = False
 
+    def signing_secrets(self, now: int) -> tuple[str, ...]:
+        if (old := self.retiring_secret) and now < old.until:
+            return self.signing_secret, old.secret
+        return (self.signing_secret,)
+
     @property
     def listings(self) -> Places:
-        shared = (SHARED_ACTIONS, 0) if self.terms.shared else None
+        shared = (SHARED_ACTIONS, 0) if self.spec.shared else None
         return (self.listing(self.tenant), 0), shared, None
 
 
-def action_owner(tenant: str, borrowed: bool) -> str:
-    return DEFAULT_TENANT if borrowed else tenant
+def action_owner(tenant: str, shared: bool) -> str:
+    return DEFAULT_TENANT if shared else tenant
 
 
-def users_of(tenant: str, action: str, borrowed: bool = False) -> Place:
+def users_of(tenant: str, action: str, shared: bool = False) -> Place:
     """Where the schedules and works that use an action are listed."""
-    return f"users/{GLOBAL if borrowed else tenant}/{action}", 0
+    return f"users/{GLOBAL if shared else tenant}/{action}", 0
 
 
 ECHO = Action(
     tenant=GLOBAL,
     id="system/echo",
-    terms=ActionTerms(target=EchoTarget(type="echo")),
+    spec=ActionSpec(target=Target(type="echo")),
     signing_secret="",
     updated_at=0,
 )

@@ -1,14 +1,11 @@
 """What all records share, and their stored form."""
 
-from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
-import msgspec
-from pydantic import BaseModel
+from duetime.core.errors import NotFound, shown
+from duetime.core.values import Value
 
-from duetime.core.errors import NotFound, Unreadable, shown
-
-FORMAT = 1
+FORMAT = 2
 # The tenant of records that belong to the whole installation.
 GLOBAL = "_"
 DEFAULT_TENANT = "default"
@@ -17,10 +14,6 @@ DEFAULT_TENANT = "default"
 Place = tuple[str, int]
 # A store has three listing indexes, and a record has at most one place in each.
 Places = tuple[Place | None, Place | None, Place | None]
-
-
-class Value(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
-    pass
 
 
 class Claim(Value, frozen=True):
@@ -67,30 +60,3 @@ class Record(Value, frozen=True, kw_only=True, tag_field="format", tag=FORMAT):
 R = TypeVar("R", bound=Record)
 # Records as they were last seen, by key and with their versions. None is an absent one.
 Known = dict[str, tuple[int | None, Record | None]]
-
-_encoder = msgspec.json.Encoder(
-    enc_hook=lambda terms: msgspec.Raw(terms.model_dump_json(exclude_unset=True))
-)
-encode = _encoder.encode
-
-
-def _terms(model: type[BaseModel], stored: object) -> BaseModel:
-    return model.model_validate(stored)
-
-
-@cache
-def _decoder(kind: str) -> "msgspec.json.Decoder[Any]":
-    (record_type,) = (each for each in Record.__subclasses__() if each.kind == kind)
-    return msgspec.json.Decoder(record_type, dec_hook=_terms)
-
-
-def decode(key: str, body: bytes) -> Record:
-    try:
-        record: Record = _decoder(key.partition("/")[0]).decode(body)
-    except (msgspec.DecodeError, ValueError, TypeError):
-        # The cause is left out: it can quote a payload or a secret.
-        raise Unreadable(
-            f"the stored record {key} is damaged or newer than format {FORMAT}; "
-            "upgrade Duetime, or restore it from a backup"
-        ) from None
-    return record

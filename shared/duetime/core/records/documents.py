@@ -2,7 +2,8 @@
 
 from msgspec import Raw
 
-from duetime.core.records.base import Place, Record, Value
+from duetime.core.records.base import Place, Record
+from duetime.core.values import Value
 
 MAX_INLINE_BYTES = 2048
 
@@ -20,7 +21,7 @@ class Blob(Record, frozen=True, kw_only=True):
     json: Raw
 
 
-class Litter(Record, frozen=True, kw_only=True):
+class BlobTombstone(Record, frozen=True, kw_only=True):
     """Says when the blob of the same id can go. Marking the blob itself would rewrite it."""
 
     kind = "litter"

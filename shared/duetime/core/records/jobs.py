@@ -1,10 +1,11 @@
 """A job: one execution of an action at one time, with its attempts."""
 
-from duetime.core.models.actions import Retry
 from duetime.core.models.jobs import AttemptOutcome, Hold, JobStatus, Origin
 from duetime.core.models.schedules import BillingMode
-from duetime.core.records.base import Place, Places, Record, Value
+from duetime.core.records.actions import RetryPolicy
+from duetime.core.records.base import Place, Places, Record
 from duetime.core.records.documents import Document
+from duetime.core.values import Value
 
 RUNNING_LANE = "running"
 SCHEDULE_LANES = "schedule"
@@ -20,7 +21,7 @@ class Attempt(Value, frozen=True, gc=False):
     response: str | None = None
     error: str | None = None
     # With a callback: how long the target may be silent, and whether it has taken the work on.
-    patience: int | None = None
+    heartbeat_timeout: int | None = None
     accepted: bool = False
 
     @property
@@ -42,7 +43,7 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     serial: int
     scheduled_for: int
     run_at: int
-    # A schedule's job has none until it starts: it runs under the terms in force by then.
+    # A schedule's job has none until it starts: it runs under the spec in force by then.
     payload: Document | None = None
     origin: Origin = "request"
     status: JobStatus = "pending"
@@ -50,11 +51,12 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     error: str | None = None
     finished_at: int | None = None
     fingerprint: str | None = None
+    traceparent: str | None = None
 
-    retry: Retry | None = None
+    retry: RetryPolicy | None = None
     attempts: tuple[Attempt, ...] = ()
     # Attempts before the last manual retry don't count against `maxAttempts`.
-    forgiven: int = 0
+    attempt_offset: int = 0
     crashes: int = 0
     deadline: int | None = None
     callback_secret: str | None = None
@@ -63,7 +65,7 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
 
     schedule_id: str | None = None
     incarnation: str | None = None
-    borrowed: bool = False
+    uses_shared_action: bool = False
     charge: Charge | None = None
     skipped_count: int | None = None
 
@@ -79,7 +81,7 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     def awaits_retry(self) -> bool:
         if self.status != "pending" or not self.attempts:
             return False
-        return not self.attempts[-1].open and self.attempts[-1].number > self.forgiven
+        return not self.attempts[-1].open and self.attempts[-1].number > self.attempt_offset
 
     @property
     def due(self) -> Place | None:

@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from duetime.core.calendar.recurrence import Recurrence
+from duetime.core.calendar.timing import Timing
 from duetime.core.models.jobs import JobStatus, Origin
-from duetime.core.models.schedules import ScheduleStatus, ScheduleTerms
-from duetime.core.records.actions import users_of
-from duetime.core.records.base import Place, Places, Record, Value
+from duetime.core.models.schedules import BillingMode, Missed, Overlap, ScheduleStatus
+from duetime.core.records.actions import RetryPolicy, users_of
+from duetime.core.records.base import Place, Places, Record
 from duetime.core.records.documents import Document
 from duetime.core.records.jobs import SCHEDULE_LANES
 
@@ -19,7 +20,20 @@ RunState = Literal["unwritten", "queued", "ready", "retry", "running"]
 Fate = Literal["superseded", "replaced"]
 
 
-class Run(Value, frozen=True, array_like=True, gc=False):
+class ScheduleSpec(Timing, frozen=True, kw_only=True):
+    """What the user set, apart from the payload."""
+
+    action: str
+    retry: RetryPolicy | None = None
+    missed: Missed = "once"
+    grace_seconds: int | None = None
+    overlap: Overlap = "skip"
+    max_failure_before_pause: int | None = None
+    billing_mode: BillingMode = "subscription"
+    managed_by: str | None = None
+
+
+class Run(Struct, frozen=True, array_like=True, gc=False):
     """An unfinished job as its schedule sees it. The two change in one commit.
 
     A commit holds few records, so a long backfill is promised here first (`unwritten`), and a
@@ -48,9 +62,9 @@ class Schedule(Record, frozen=True, kw_only=True):
     # Tells this schedule's jobs from those of a deleted one with the same id.
     incarnation: str
     created_at: int
-    terms: ScheduleTerms
+    spec: ScheduleSpec
     payload: Document
-    borrowed: bool = False
+    uses_shared_action: bool = False
 
     anchor: int
     next_at: int | None = None
@@ -86,7 +100,7 @@ class Schedule(Record, frozen=True, kw_only=True):
 
     @property
     def recurrence(self) -> Recurrence:
-        return self.terms.recurrence(self.anchor)
+        return self.spec.recurrence(self.anchor)
 
     @property
     def next_run_at(self) -> int | None:
@@ -98,14 +112,14 @@ class Schedule(Record, frozen=True, kw_only=True):
     @property
     def due(self) -> Place | None:
         at = self.unsettled_at or self.next_at
-        lane = f"{SCHEDULE_LANES}/{self.tenant}/{self.terms.action}"
+        lane = f"{SCHEDULE_LANES}/{self.tenant}/{self.spec.action}"
         return None if at is None else (lane, at)
 
     @property
     def listings(self) -> Places:
         if self.ended == "deleted":
             return None, None, None
-        user = None if self.work_id else users_of(self.tenant, self.terms.action)
+        user = None if self.work_id else users_of(self.tenant, self.spec.action)
         return (self.listing(self.tenant, self.status), 0), user, None
 
 
@@ -121,7 +135,7 @@ class Work(Record, frozen=True, kw_only=True):
 
     name: str | None = None
     action: str
-    borrowed: bool = False
+    uses_shared_action: bool = False
     request: Raw
     source_repository: Raw
     always_create_pull_request: bool = False
@@ -141,7 +155,7 @@ class Work(Record, frozen=True, kw_only=True):
 
     @property
     def listings(self) -> Places:
-        user = users_of(self.tenant, self.action, self.borrowed)
+        user = users_of(self.tenant, self.action, self.uses_shared_action)
         return (self.listing(self.tenant), 0), user, None
 
 

@@ -1,7 +1,7 @@
 """A job's life: attempts begin and end, and a failure is retried or final."""
 
 import hmac
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,13 +13,19 @@ from duetime.core.limits import (
     MAX_TIMEOUT_SECONDS,
     SECOND,
 )
-from duetime.core.models.actions import ActionTerms, Retry
+from duetime.core.models.actions import Retry
 from duetime.core.models.jobs import JobStatus
 from duetime.core.payloads import clip
+from duetime.core.records.actions import ActionSpec
 from duetime.core.records.jobs import Attempt, Job
 
 # How long after a delivery's time-out its result may take to be stored, before it counts as lost.
 RESULT_MARGIN = 30 * SECOND
+
+
+# What a failure says about the target. "throttled" is a 429 or the like, and "outage" is no
+# connection, a 502, a 503 or a 504. "unsent" says nothing: Duetime itself couldn't send.
+FailureKind = Literal["error", "throttled", "outage", "timeout", "stuck", "unsent"]
 
 
 class Outcome(NamedTuple):
@@ -30,26 +36,26 @@ class Outcome(NamedTuple):
     http_status: int | None = None
     response: str | None = None
     retry_after: int = 0
-    stuck: bool = False
+    kind: FailureKind = "error"
 
 
-def delivery_seconds(action: ActionTerms) -> float:
+def delivery_seconds(action: ActionSpec) -> float:
     return min(action.timeout, MAX_TIMEOUT_SECONDS)
 
 
-def begin(job: Job, action: ActionTerms, now: int) -> Job:
+def begin(job: Job, action: ActionSpec, now: int) -> Job:
     """An interrupted attempt is made again under its own number."""
     earlier, number, due_at = job.attempts, 1, job.run_at
     if earlier and (last := earlier[-1]).open:
         earlier, number, due_at = earlier[:-1], last.number, last.due_at
     elif earlier:
         earlier, number = earlier[1 - MAX_ATTEMPTS :], last.number + 1
-    patience = round(action.timeout * SECOND) if action.completion == "callback" else None
+    heartbeat_timeout = round(action.timeout * SECOND) if action.completion == "callback" else None
     return replace(
         job,
         status="running",
         error=None,
-        attempts=(*earlier, Attempt(number, due_at, now, patience=patience)),
+        attempts=(*earlier, Attempt(number, due_at, now, heartbeat_timeout=heartbeat_timeout)),
         deadline=now + round(delivery_seconds(action) * SECOND) + RESULT_MARGIN,
     )
 
@@ -62,7 +68,7 @@ def keep_waiting(job: Job, outcome: Outcome, now: int) -> Job:
         status="running",
         hold=None,
         attempts=(*job.attempts[:-1], attempt),
-        deadline=now + (attempt.patience or 0),
+        deadline=now + (attempt.heartbeat_timeout or 0),
     )
 
 
@@ -75,12 +81,12 @@ def fail(job: Job, outcome: Outcome, retry: Retry, now: int) -> Job:
     error = clip(outcome.error or "", MAX_ERROR_BYTES)
     attempt = replace(
         _noted(job.attempts[-1], outcome),
-        outcome="stuck" if outcome.stuck else "failed",
+        outcome="stuck" if outcome.kind == "stuck" else "failed",
         finished_at=now,
         error=error,
     )
     job = replace(job, attempts=(*job.attempts[:-1], attempt))
-    tries = attempt.number - job.forgiven
+    tries = attempt.number - job.attempt_offset
     if not outcome.retryable or tries >= retry.max_attempts:
         return close(job, "failed", error, now)
     wait = round(min(retry.delay_seconds * SECOND * retry.backoff ** (tries - 1), MAX_RETRY_WAIT))
@@ -124,7 +130,7 @@ def revive(job: Job, now: int) -> Job:
         error=None,
         finished_at=None,
         expires_at=None,
-        forgiven=job.attempts[-1].number if job.attempts else 0,
+        attempt_offset=job.attempts[-1].number if job.attempts else 0,
         crashes=0,
         charge=None,
     )

@@ -51,4 +51,4 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
 def _same_timing(before: Schedule, after: Schedule) -> bool:
     """Firing is no change of timing: dispatchers claim a schedule's occurrences well ahead."""
     woken = before.next_at is None and after.next_at is not None
-    return not woken and (before.anchor, before.terms) == (after.anchor, after.terms)
+    return not woken and (before.anchor, before.spec) == (after.anchor, after.spec)

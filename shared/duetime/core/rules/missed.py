@@ -32,8 +32,8 @@ class Verdict(NamedTuple):
 
 def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdict:
     """`first` is the earliest occurrence not yet dealt with, and is due."""
-    terms, recurrence = schedule.terms, schedule.recurrence
-    grace = default_grace if terms.grace_seconds is None else terms.grace_seconds
+    spec, recurrence = schedule.spec, schedule.recurrence
+    grace = default_grace if spec.grace_seconds is None else spec.grace_seconds
     # Duetime fires to the second, so lateness is judged in whole seconds.
     too_late = now - (grace + 1) * SECOND
     alone = (recurrence.following(first) or FOREVER) > now
@@ -42,27 +42,27 @@ def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdi
 
     due = _due(schedule, first, now) or [first]
     latest = due[-1]
-    run = [] if terms.missed == "skip" and latest <= too_late else due
+    run = [] if spec.missed == "skip" and latest <= too_late else due
     number, exact = recurrence.count(first, (run[0] if run else latest + 1) - 1)
     if not run:
         number = max(number, 1)
-    afresh = terms.missed == "delay" or (terms.cadence and run and now - first > DAY)
+    afresh = spec.missed == "delay" or (spec.cadence and run and now - first > DAY)
     return Verdict(
         run,
         latest,
         through=now,
         anchor=now if afresh else schedule.anchor,
-        catch_up=terms.missed == "all",
+        catch_up=spec.missed == "all",
         dropped=Dropped(first, number, exact) if number else None,
     )
 
 
 def _due(schedule: Schedule, first: int, now: int) -> list[int]:
-    terms, recurrence = schedule.terms, schedule.recurrence
-    if terms.missed != "all":
+    spec, recurrence = schedule.spec, schedule.recurrence
+    if spec.missed != "all":
         return recurrence.between(first, now, 1)
     room = max(min(MAX_CATCH_UP, MAX_UNFINISHED - len(schedule.runs)), 1)
-    left = (terms.max_runs or FOREVER) - schedule.run_count
+    left = (spec.max_runs or FOREVER) - schedule.run_count
     if left > room:
         return recurrence.between(first, now, room)
     # The schedule ends within this catch-up, if that many are due: later times are not its own.

@@ -18,10 +18,10 @@ def refusal(schedule: Schedule, new: Run) -> str | None:
     if new.ordered or not schedule.runs:
         return None
     rivals = _rivals(schedule)
-    if schedule.terms.overlap == "queue" or any(run.ordered for run in rivals.values()):
+    if schedule.spec.overlap == "queue" or any(run.ordered for run in rivals.values()):
         full = sum(run.waiting and not run.ordered for run in rivals.values()) >= MAX_QUEUE
         return f"{MAX_QUEUE:,} jobs were waiting already" if full else None
-    if schedule.terms.overlap == "skip":
+    if schedule.spec.overlap == "skip":
         busy = next((id for id, run in rivals.items() if run.state != "retry"), None)
         return busy and f"the last job, {busy}, was unfinished (overlap: skip)"
     return None
@@ -29,7 +29,7 @@ def refusal(schedule: Schedule, new: Run) -> str | None:
 
 def admit(schedule: Schedule, new: dict[str, Run]) -> Schedule:
     """Puts runs at the back of the line, and notes the fate of those that they push out."""
-    rivals, policy = _rivals(schedule), schedule.terms.overlap
+    rivals, policy = _rivals(schedule), schedule.spec.overlap
     losers: dict[str, Run] = {}
     if not any(run.ordered for run in (*rivals.values(), *new.values())):
         if policy == "replace":
@@ -65,7 +65,7 @@ def _spacing(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move
     past = {id: run for id, run in rivals.items() if not run.waiting}
     idle = [id for id, run in past.items() if run.state != "running"]
     running = len(past) - len(idle)
-    room = len(idle) if schedule.terms.overlap == "allow" else max(1 - running, 0)
+    room = len(idle) if schedule.spec.overlap == "allow" else max(1 - running, 0)
     holds: list[tuple[str, Move]] = [(id, "hold") for id in idle[room:] if not past[id].held]
     return holds or [(id, "release") for id in idle[:room] if past[id].held]
 
@@ -75,7 +75,7 @@ def _turn(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move]]:
     if not line:
         return []
     ahead = {id: run for id, run in rivals.items() if not run.waiting}
-    policy, ordered = schedule.terms.overlap, rivals[line[0]].ordered
+    policy, ordered = schedule.spec.overlap, rivals[line[0]].ordered
     if any(run.ordered for run in ahead.values()):
         return []
     if policy == "allow" and not ordered:

@@ -6,10 +6,9 @@ from duetime.core.calendar.cron import Cron
 from duetime.core.calendar.steps import CADENCES
 from duetime.core.errors import Invalid
 from duetime.core.limits import DAY, MINUTE
-from duetime.core.models.schedules import ScheduleTerms
 from duetime.core.records.accounts import Plan, Tenant
 from duetime.core.records.jobs import Charge
-from duetime.core.records.schedules import Schedule
+from duetime.core.records.schedules import Schedule, ScheduleSpec
 from duetime.core.times import to_iso
 
 _SHORTEST_MONTH = 28 * DAY
@@ -27,22 +26,22 @@ def count_breach(plan: Plan, active: int) -> Invalid | None:
     return over_limit(f"the {plan.id} plan allows {allowed}; pause another, or change the plan")
 
 
-def cadence_breach(plan: Plan, terms: ScheduleTerms) -> Invalid | None:
-    if terms.billing_mode == "usage" or _within_cadences(plan, terms):
+def cadence_breach(plan: Plan, spec: ScheduleSpec) -> Invalid | None:
+    if spec.billing_mode == "usage" or _within_cadences(plan, spec):
         return None
-    field = "cadence" if terms.cadence else "cron" if terms.cron else "every"
+    field = "cadence" if spec.cadence else "cron" if spec.cron else "every"
     return Invalid(
-        f"the {plan.id} plan doesn't allow {getattr(terms, field)!r} (its cadences: "
+        f"the {plan.id} plan doesn't allow {getattr(spec, field)!r} (its cadences: "
         f"{', '.join(plan.cadences) or 'none'}); run less often, {_PAY_PER_USE}",
         field=field,
         code="CADENCE_NOT_ALLOWED",
     )
 
 
-def _within_cadences(plan: Plan, terms: ScheduleTerms) -> bool:
-    if terms.cadence or not plan.fastest:
-        return terms.cadence in plan.cadences
-    pattern, period = terms.pattern, CADENCES[plan.fastest]
+def _within_cadences(plan: Plan, spec: ScheduleSpec) -> bool:
+    if spec.cadence or not plan.fastest:
+        return spec.cadence in plan.cadences
+    pattern, period = spec.pattern, CADENCES[plan.fastest]
     if isinstance(pattern, Cron):
         return pattern.shortest_gap >= min(period, _SHORTEST_MONTH)
     return pattern.length >= period
@@ -50,14 +49,14 @@ def _within_cadences(plan: Plan, terms: ScheduleTerms) -> bool:
 
 def breach(plan: Plan, tenant: Tenant, schedule: Schedule) -> Invalid | None:
     """The check before each run, which is how a downgrade takes effect."""
-    if schedule.terms.billing_mode == "usage":
+    if schedule.spec.billing_mode == "usage":
         return None
     active = tenant.active_schedules if schedule.status == "active" else 0
-    return cadence_breach(plan, schedule.terms) or count_breach(plan, active)
+    return cadence_breach(plan, schedule.spec) or count_breach(plan, active)
 
 
-def charge(plan: Plan, terms: ScheduleTerms) -> Charge:
-    mode = terms.billing_mode
+def charge(plan: Plan, spec: ScheduleSpec) -> Charge:
+    mode = spec.billing_mode
     return Charge(mode, plan.usage_price_cents if mode == "usage" else 0)
 
 

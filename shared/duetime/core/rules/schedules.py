@@ -2,12 +2,10 @@
 
 from msgspec.structs import replace
 
-from duetime.core.calendar.steps import Step
 from duetime.core.ids import stable_number
 from duetime.core.limits import FOREVER, SECOND
-from duetime.core.models.schedules import ScheduleTerms
 from duetime.core.records.jobs import Job
-from duetime.core.records.schedules import Run, RunState, Schedule
+from duetime.core.records.schedules import Run, RunState, Schedule, ScheduleSpec
 
 
 def aim(schedule: Schedule, after: int) -> Schedule:
@@ -19,22 +17,20 @@ def aim(schedule: Schedule, after: int) -> Schedule:
 
 
 def spent(schedule: Schedule) -> bool:
-    return schedule.run_count >= (schedule.terms.max_runs or FOREVER)
+    return schedule.run_count >= (schedule.spec.max_runs or FOREVER)
 
 
 def start(schedule: Schedule, now: int) -> Schedule:
     """Counts on from now. A `startAt` of this very instant is not yet past."""
-    after = now - 1 if schedule.terms.start_at and schedule.anchor == now else now
+    after = now - 1 if schedule.spec.start_at and schedule.anchor == now else now
     return aim(replace(schedule, claim=None, established=False), after)
 
 
-def edit(schedule: Schedule, terms: ScheduleTerms, now: int) -> Schedule:
-    old, edited = schedule.terms, replace(schedule, terms=terms)
-    if (old.pattern, old.start_at) != (terms.pattern, terms.start_at):
-        return start(replace(edited, anchor=terms.anchor(now)), now)
-    by_elapsed_time = isinstance(terms.pattern, Step) and terms.pattern.ms
-    same_clock = by_elapsed_time or schedule.recurrence.clock == edited.recurrence.clock
-    if same_clock and schedule.next_at is not None:
+def edit(schedule: Schedule, spec: ScheduleSpec, now: int) -> Schedule:
+    old, edited = schedule.spec, replace(schedule, spec=spec)
+    if not old.counts_like(spec):
+        return start(replace(edited, anchor=spec.anchor(now)), now)
+    if old.same_times_as(spec) and schedule.next_at is not None:
         return aim(edited, schedule.next_at - 1)
     return start(edited, now)
 
@@ -55,7 +51,7 @@ def resume(schedule: Schedule, now: int) -> Schedule:
 
 
 def jitter(schedule: Schedule, occurrence: int) -> int:
-    most = schedule.terms.jitter_seconds * SECOND
+    most = schedule.spec.jitter_seconds * SECOND
     return most and stable_number(most + 1, schedule.tenant, schedule.id, occurrence)
 
 
@@ -64,7 +60,7 @@ def new_job(schedule: Schedule, job_id: str, run: Run, serial: int) -> Job:
     return Job(
         tenant=schedule.tenant,
         id=job_id,
-        action=schedule.terms.action,
+        action=schedule.spec.action,
         serial=serial,
         scheduled_for=run.at,
         run_at=run.at + delay,
@@ -72,7 +68,7 @@ def new_job(schedule: Schedule, job_id: str, run: Run, serial: int) -> Job:
         hold="queued",
         schedule_id=schedule.id,
         incarnation=schedule.incarnation,
-        borrowed=schedule.borrowed,
+        uses_shared_action=schedule.uses_shared_action,
     )
 
 
@@ -97,7 +93,7 @@ def track(schedule: Schedule, job: Job) -> Schedule:
 
 
 def failed_too_often(schedule: Schedule, more: int = 0) -> bool:
-    threshold = schedule.terms.max_failure_before_pause
+    threshold = schedule.spec.max_failure_before_pause
     return threshold is not None and schedule.failure_count + more >= threshold
 
 

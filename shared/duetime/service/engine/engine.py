@@ -9,7 +9,7 @@ from typing import NamedTuple
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER, MINUTE
 from duetime.core.records.base import Record
-from duetime.core.records.documents import Litter
+from duetime.core.records.documents import BlobTombstone
 from duetime.core.records.jobs import RUNNING_LANE, SCHEDULE_LANES, Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules.attempts import Outcome
@@ -18,7 +18,7 @@ from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.delivery import Delivery
 from duetime.service.engine import firing, results, starting
-from duetime.service.ports import Target
+from duetime.service.ports import Sender
 from duetime.service.runtime import Runtime
 
 log = logging.getLogger("duetime")
@@ -34,7 +34,7 @@ class Begun(NamedTuple):
 
 
 class Engine:
-    def __init__(self, runtime: Runtime, targets: Mapping[str, Target]) -> None:
+    def __init__(self, runtime: Runtime, targets: Mapping[str, Sender]) -> None:
         """`targets` are by type. One under an action's key stands in for that action's own."""
         self.runtime = runtime
         self.targets = targets
@@ -56,10 +56,10 @@ class Engine:
         try:
             async with asyncio.timeout(delivery.timeout_seconds):
                 action, targets = delivery.action, self.targets
-                target = targets.get(action.key) or targets[action.terms.target.type]
+                target = targets.get(action.key) or targets[action.spec.target.type]
                 return await target(delivery)
         except TimeoutError:
-            return Outcome(f"no answer within {delivery.timeout_seconds:g} s")
+            return Outcome(f"no answer within {delivery.timeout_seconds:g} s", kind="timeout")
         except Exception as error:
             # Its text can hold a URL or a payload, so only its type is told.
             log.error("%s in the delivery of %s", type(error).__name__, delivery.job.id)
@@ -118,6 +118,6 @@ def _look(key: str, change: Change) -> Delivery | None:
             results.overdue(change, record)
         case Schedule():
             return firing.look(change, record)
-        case Litter():
+        case BlobTombstone():
             documents.remove(change, record)
     return None

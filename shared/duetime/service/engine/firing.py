@@ -32,7 +32,7 @@ def _fire(change: Change, schedule: Schedule, first: int) -> None:
     verdict = missed.judge(schedule, first, change.now, change.settings.grace_seconds)
     schedule = change.put(replace(schedule, last_occurrence=verdict.latest))
     if dropped := verdict.dropped:
-        reason = f"{dropped.describe()} (missed: {schedule.terms.missed})"
+        reason = f"{dropped.describe()} (missed: {schedule.spec.missed})"
         job = saving.skip(change, schedule, dropped.first, reason, dropped.number)
         notify(change, "occurrences_missed", job, f"Schedule {schedule.id}: {reason}")
     if verdict.run and (bar := _barred_by_plan(change, schedule, verdict.latest)):
@@ -65,7 +65,7 @@ def _barred_by_plan(change: Change, schedule: Schedule, occurrence: int) -> str 
         return None
     if breach := starting.pause_if_over_plan(change, schedule):
         return breach
-    if schedule.established or schedule.terms.billing_mode == "usage":
+    if schedule.established or schedule.spec.billing_mode == "usage":
         return None
     if tenant := plans.spend_first_run(plan, tenant_of(change, schedule.tenant), occurrence):
         change.put(tenant)

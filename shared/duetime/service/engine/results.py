@@ -2,10 +2,11 @@
 
 from duetime.core.limits import MAX_ATTEMPTS
 from duetime.core.models.actions import Retry
-from duetime.core.models.targets import HIDDEN
 from duetime.core.records.jobs import Job
+from duetime.core.redaction import HIDDEN
 from duetime.core.rules import attempts, schedules
 from duetime.core.rules.attempts import Outcome
+from duetime.core.values import known_fields
 from duetime.service.change import Change
 from duetime.service.delivery import Delivery
 from duetime.service.engine import turns
@@ -36,17 +37,17 @@ def conclude(change: Change, job: Job, outcome: Outcome) -> Job:
         retry = _WORK_RETRY
         outcome = outcome._replace(retryable=not schedules.failed_too_often(schedule, more=1))
     else:
-        action = find_action(change, job.tenant, job.action, job.borrowed)
-        nearest = (schedule.terms.retry if schedule else job.retry) or Retry()
-        retry = nearest.over(action.terms.retry if action else None)
+        action = find_action(change, job.tenant, job.action, job.uses_shared_action)
+        policies = action and action.spec.retry, schedule.spec.retry if schedule else job.retry
+        retry = Retry(**{n: v for each in policies if each for n, v in known_fields(each).items()})
     return turns.settle(change, attempts.fail(job, outcome, retry, change.now))
 
 
 def overdue(change: Change, job: Job) -> None:
     attempt = job.attempts[-1]
     if attempt.accepted:
-        silence = f"stuck: no report or heartbeat for {(attempt.patience or 0) / 1000:g} s"
-        conclude(change, job, Outcome(silence, stuck=True))
+        silence = f"stuck: no report or heartbeat for {(attempt.heartbeat_timeout or 0) / 1000:g} s"
+        conclude(change, job, Outcome(silence, kind="stuck"))
     else:
         turns.settle(change, attempts.interrupt(job, change.now))
 

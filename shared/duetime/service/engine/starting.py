@@ -18,12 +18,12 @@ def start(change: Change, job: Job) -> Delivery | None:
         if not (cleared := _under_current_terms(change, job)):
             return None
         job = cleared
-    if not (action := find_action(change, job.tenant, job.action, job.borrowed)):
+    if not (action := find_action(change, job.tenant, job.action, job.uses_shared_action)):
         reason = f"the action {job.action} no longer exists"
         turns.settle(change, attempts.close(job, "failed", reason, change.now))
         return None
-    job, callback = attempts.begin(job, action.terms, change.now), None
-    if action.terms.completion == "callback":
+    job, callback = attempts.begin(job, action.spec, change.now), None
+    if action.spec.completion == "callback":
         job = replace(job, callback_secret=job.callback_secret or random_id(32))
         callback = Callback(
             f"{change.settings.public_url}/callbacks/{job.tenant}/{job.id}",
@@ -54,15 +54,15 @@ def _under_current_terms(change: Change, job: Job) -> Job | None:
     if held:
         saving.save_job(change, replace(job, hold="paused"))
         return None
-    if job.borrowed and not schedule.borrowed:
+    if job.uses_shared_action and not schedule.uses_shared_action:
         # What the operator's generator answered must not show once the job is the tenant's own.
         job = replace(job, attempts=tuple(replace(each, response=None) for each in job.attempts))
     plan = plan_of(change, job.tenant)
-    started = bool(job.attempts) and job.attempts[-1].number > job.forgiven
+    started = bool(job.attempts) and job.attempts[-1].number > job.attempt_offset
     return replace(
         job,
-        action=schedule.terms.action,
-        borrowed=schedule.borrowed,
+        action=schedule.spec.action,
+        uses_shared_action=schedule.uses_shared_action,
         payload=schedule.payload,
-        charge=job.charge if started else plan and plans.charge(plan, schedule.terms),
+        charge=job.charge if started else plan and plans.charge(plan, schedule.spec),
     )

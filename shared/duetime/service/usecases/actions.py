@@ -2,15 +2,27 @@
 
 import os
 from base64 import b64encode
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from duetime.core import addresses
 from duetime.core.errors import Conflict, Invalid, shown
-from duetime.core.models.actions import ActionRequest, ActionTerms, ActionView, Retry
+from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.base import Deleted, Page, PageQuery
-from duetime.core.models.targets import AwsTarget, HttpTarget
-from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action, users_of
+from duetime.core.models.conversion import to_reply, to_stored
+from duetime.core.models.targets import HttpTarget
+from duetime.core.records.actions import (
+    ECHO,
+    SHARED_ACTIONS,
+    Action,
+    ActionSpec,
+    RetryPolicy,
+    users_of,
+)
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Record
 from duetime.core.times import optional_datetime
+from duetime.core.values import known_fields
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import find_action
@@ -20,16 +32,16 @@ from duetime.service.ports import Hit, Listing
 
 @needs("manager")
 def put_action(caller: Caller, service: str, action: str, body: ActionRequest) -> ActionView:
-    """Register an action, or replace its terms. Its signing secret stays."""
-    return register(caller, f"{service}/{action}", body)
+    """Register an action, or replace its spec. Its signing secret stays."""
+    return register(caller, f"{service}/{action}", to_stored(ActionSpec, body))
 
 
 @needs("viewer")
 def get_action(caller: Caller, service: str, action: str) -> ActionView:
     """Read an action."""
     change, name = caller.runtime.read(), f"{service}/{action}"
-    for borrowed in (False, True):
-        if found := find_action(change, caller.tenant, name, borrowed):
+    for shared in (False, True):
+        if found := find_action(change, caller.tenant, name, shared):
             return _view(caller, found)
     raise Action.not_found(name)
 
@@ -49,7 +61,7 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
 
     def rule(change: Change) -> None:
         found = change.require(Action, caller.tenant, name)
-        _refuse_if_used(caller, name, borrowed=False)
+        _refuse_if_used(caller, name, shared=False)
         _guard_sharing(caller, found, stays_shared=False)
         change.delete(found.key)
 
@@ -57,20 +69,20 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
     return Deleted()
 
 
-def register(caller: Caller, name: str, terms: ActionTerms) -> ActionView:
+def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
     _changeable(name)
-    trusted = caller.runtime.on_own_machine and caller.can("operator")
-    _admit(caller, terms, trusted)
+    trusted = caller.runtime.private_targets and caller.can("operator")
+    _admit(caller, spec, trusted)
 
     def rule(change: Change) -> Action:
         if before := change.get(Action, caller.tenant, name):
-            _guard_sharing(caller, before, terms.shared)
+            _guard_sharing(caller, before, spec.shared)
         secret = before.signing_secret if before else f"whsec_{b64encode(os.urandom(32)).decode()}"
         return change.put(
             Action(
                 tenant=caller.tenant,
                 id=name,
-                terms=terms,
+                spec=spec,
                 signing_secret=secret,
                 updated_at=change.now,
                 trusted=trusted,
@@ -86,13 +98,13 @@ def _changeable(name: str) -> str:
     return name
 
 
-def _admit(caller: Caller, terms: ActionTerms, trusted: bool) -> None:
-    target, granted = terms.target, caller.runtime.target_arns
-    if terms.shared:
+def _admit(caller: Caller, spec: ActionSpec, trusted: bool) -> None:
+    target, granted = spec.target, caller.runtime.target_arns
+    if spec.shared:
         caller.require("operator", "sharing an action")
         if caller.tenant != DEFAULT_TENANT:
             raise Invalid("shared: only an action of the default tenant can be", field="shared")
-    if isinstance(target, AwsTarget):
+    if target.arn:
         caller.require("operator", f"a {target.type} target")
         if granted is not None and target.arn not in granted:
             raise Invalid(
@@ -101,9 +113,10 @@ def _admit(caller: Caller, terms: ActionTerms, trusted: bool) -> None:
                 field="target.arn",
                 code="TARGET_NOT_GRANTED",
             )
-    if isinstance(target, HttpTarget) and not trusted and addresses.is_plainly_private(target.host):
+    host = urlsplit(target.url).hostname
+    if host and not trusted and addresses.is_plainly_private(host):
         raise Invalid(
-            f"target.url: {shown(target.host)} is a loopback, private or link-local address; "
+            f"target.url: {shown(host)} is a loopback, private or link-local address; "
             "use a public one",
             field="target.url",
             code="ADDRESS_NOT_ALLOWED",
@@ -111,16 +124,16 @@ def _admit(caller: Caller, terms: ActionTerms, trusted: bool) -> None:
 
 
 def _guard_sharing(caller: Caller, action: Action, stays_shared: bool) -> None:
-    if action.terms.shared:
+    if action.spec.shared:
         caller.require("operator", "changing a shared action")
         if not stays_shared:
-            _refuse_if_used(caller, action.id, borrowed=True)
+            _refuse_if_used(caller, action.id, shared=True)
 
 
-def _refuse_if_used(caller: Caller, name: str, borrowed: bool) -> None:
-    listing = Listing(1, [users_of(caller.tenant, name, borrowed)[0]])
+def _refuse_if_used(caller: Caller, name: str, shared: bool) -> None:
+    listing = Listing(1, [users_of(caller.tenant, name, shared)[0]])
     if user := next(everything(caller.runtime, Record, listing), None):
-        remedy = 'keep "shared": true' if borrowed else "change or delete that first"
+        remedy = 'keep "shared": true' if shared else "change or delete that first"
         raise Conflict(
             f"the {user.kind} {user.id} of {user.tenant} uses {name}; {remedy}",
             code="ACTION_IN_USE",
@@ -128,20 +141,20 @@ def _refuse_if_used(caller: Caller, name: str, borrowed: bool) -> None:
 
 
 def _view(caller: Caller, action: Action) -> ActionView:
-    terms = action.terms
+    spec = action.spec
     if action.tenant not in (caller.tenant, GLOBAL):
         return ActionView(name=action.id, shared=True)
     # A shared action's secret would let a manager of `default` forge every tenant's runs.
-    privy = caller.can("operator" if terms.shared else "manager")
-    target = terms.target
-    return ActionView(
+    privy = caller.can("operator" if spec.shared else "manager")
+    view = to_reply(
+        ActionView,
+        replace(spec, retry=spec.retry or RetryPolicy(), timeout_seconds=spec.timeout),
         name=action.id,
-        shared=terms.shared,
-        target=target.redacted() if isinstance(target, HttpTarget) and not privy else target,
-        retry=terms.retry or Retry(),
-        timeout_seconds=terms.timeout,
-        completion=terms.completion,
+        completion=spec.completion,
         signing_secret=action.signing_secret or None if privy else None,
-        managed_by=terms.managed_by,
         updated_at=optional_datetime(action.updated_at),
+        spec={name: value for name, value in known_fields(spec).items() if name != "target"},
     )
+    if isinstance(view.target, HttpTarget) and not privy:
+        return view.model_copy(update={"target": view.target.redacted()})
+    return view

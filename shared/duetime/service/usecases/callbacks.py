@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from duetime.core.errors import Conflict, Unauthorized
 from duetime.core.models.jobs import AttemptOutcome, CompleteRequest, FailRequest, Receipt
-from duetime.core.models.targets import HIDDEN, HttpTarget
 from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import Job
+from duetime.core.redaction import HIDDEN, secrets_of
 from duetime.core.rules import attempts
 from duetime.core.rules.attempts import Outcome
 from duetime.service import documents
@@ -42,9 +42,9 @@ def fail(caller: Caller, tenant_id: str, job_id: str, body: FailRequest) -> Rece
     def conclude(change: Change, job: Job) -> Job:
         # It may quote the delivery, and viewers read it.
         error = body.error.strip()[:_MOST_READ].replace(caller.bearer, "[token]")
-        action = find_action(change, job.tenant, job.action, job.borrowed)
-        if action and isinstance(target := action.terms.target, HttpTarget):
-            for secret in target.secrets:
+        action = find_action(change, job.tenant, job.action, job.uses_shared_action)
+        if action:
+            for secret in secrets_of(action.spec.target.url, action.spec.target.headers):
                 error = error.replace(secret, HIDDEN)
         return results.conclude(change, job, Outcome(error or FailRequest().error))
 

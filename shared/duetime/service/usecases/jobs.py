@@ -57,7 +57,7 @@ def abort_job(caller: Caller, job_id: str) -> JobView:
     """Give up on a running job. Its late result is refused and not billed."""
 
     def abort(change: Change, job: Job) -> Job:
-        if job.borrowed:
+        if job.uses_shared_action:
             caller.require("operator", "aborting the job of a shared action")
         return turns.settle(change, attempts.close(job, "cancelled", "aborted", change.now))
 
@@ -78,7 +78,7 @@ def _retry(change: Change, job: Job) -> Job:
     if (schedule := schedule_of(change, job)) and not schedule.ended:
         return runs.run_again(change, schedule, job)
     kept = documents.is_kept(change, job.tenant, job.payload)
-    if job.borrowed or not kept or plan_of(change, job.tenant):
+    if job.uses_shared_action or not kept or plan_of(change, job.tenant):
         raise Conflict(f"the schedule of {job.id} is gone; run a schedule that exists instead")
     # Its schedule has gone, so it goes on alone, with a payload of its own.
     payload = documents.keep(change, job.tenant, documents.text_of(change, job.tenant, job.payload))
@@ -120,11 +120,11 @@ def _source(caller: Caller, query: JobQuery) -> Source:
 def _view(caller: Caller, change: Change, job: Job) -> JobView:
     action, payload, hold = job.action, job.payload, job.hold
     if job.status == "pending" and (schedule := schedule_of(change, job)):
-        action, payload = schedule.terms.action, schedule.payload
+        action, payload = schedule.spec.action, schedule.payload
         # A resume doesn't rewrite the jobs that have yet to get their turn.
         hold = hold if schedule.paused else hold and "queued"
     # What the operator's own generator answers is not for its customers.
-    privy = not job.borrowed or caller.can("operator")
+    privy = not job.uses_shared_action or caller.can("operator")
     return JobView(
         job_id=job.id,
         action=action,

@@ -87,7 +87,7 @@ def _paused(caller: Caller, told: set[str]) -> list[Trouble]:
     return [
         Trouble(
             at=optional_datetime(schedule.last_run_at),
-            action=schedule.terms.action,
+            action=schedule.spec.action,
             schedule_id=schedule.id,
             reason=schedule.reason,
         )

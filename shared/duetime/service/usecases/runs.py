@@ -104,7 +104,7 @@ def _binding_plan(change: Change, schedule: Schedule) -> Plan | None:
         raise not_active(schedule.status)
     if plan and (breach := plans.breach(plan, tenant_of(change, schedule.tenant), schedule)):
         raise breach
-    return plan if schedule.terms.billing_mode == "subscription" else None
+    return plan if schedule.spec.billing_mode == "subscription" else None
 
 
 def not_active(status: str) -> Invalid:

@@ -1,55 +1,47 @@
-"""Creating, reading, pausing and deleting schedules, and previewing their times."""
+"""Creating, reading, pausing and deleting schedules."""
 
 import heapq
-from itertools import islice
 from typing import get_args
 
-from duetime.core.calendar.cron import Cron
-from duetime.core.errors import Conflict, Invalid, shown
+from duetime.core.bodies import payload_for
+from duetime.core.errors import Conflict
 from duetime.core.limits import FOREVER
 from duetime.core.models.base import Deleted, Page, PageQuery
+from duetime.core.models.conversion import to_reply, to_stored
 from duetime.core.models.schedules import (
-    Preview,
-    PreviewRequest,
     ScheduleQuery,
     ScheduleRequest,
     ScheduleStatus,
-    ScheduleTerms,
     ScheduleView,
-    Timing,
 )
-from duetime.core.models.targets import payload_limit
-from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import SCHEDULE_LANES
-from duetime.core.records.schedules import Schedule, work_of
+from duetime.core.records.schedules import Schedule, ScheduleSpec, work_of
 from duetime.core.times import optional_datetime, to_datetime, to_ms
+from duetime.core.values import known_fields
 from duetime.service import documents
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import own_action
 from duetime.service.paging import Source, page
 from duetime.service.ports import Listing
-from duetime.service.usecases import scheduling
+from duetime.service.usecases import previews, scheduling
 
 _UPCOMING_SCAN = 200
 
 
 @needs("editor")
 def put_schedule(caller: Caller, schedule_id: str, body: ScheduleRequest) -> ScheduleView:
-    """Create a schedule, or replace its terms."""
+    """Create a schedule, or replace its spec."""
     scheduling.require_enabled(caller.runtime.settings)
     refuse_if_of_work(schedule_id)
-    given = body.model_fields_set - {"payload", "enabled"}
-    terms = ScheduleTerms.model_validate({name: getattr(body, name) for name in given})
+    spec = to_stored(ScheduleSpec, body, "payload", "enabled")
 
     def rule(change: Change) -> ScheduleView:
-        action = own_action(change, caller.tenant, terms.action)
-        payload = encode_payload(body.payload, limit=payload_limit(action.terms.target))
+        action = own_action(change, caller.tenant, spec.action)
+        payload = payload_for(action.spec.target, body.payload)
         before = change.get(Schedule, caller.tenant, schedule_id)
-        # Saving a schedule again stays safe after its last year has passed.
-        if not before or (before.terms.cron, before.terms.timezone) != (terms.cron, terms.timezone):
-            _refuse_if_never_again(terms, change.now)
-        new = scheduling.revised(change, caller.tenant, schedule_id, terms, payload, body.enabled)
+        previews.check_timing(spec, before.spec if before else None, change.now)
+        new = scheduling.revised(change, caller.tenant, schedule_id, spec, payload, body.enabled)
         return _view(change, scheduling.save(change, new))
 
     return scheduling.change_schedule(caller, schedule_id, rule)
@@ -115,21 +107,6 @@ def delete_schedule(caller: Caller, schedule_id: str) -> Deleted:
     return scheduling.change_schedule(caller, schedule_id, rule)
 
 
-@needs("viewer")
-def preview(caller: Caller, body: PreviewRequest) -> Preview:
-    """The times after `after` at which a schedule with this timing would fire."""
-    scheduling.require_enabled(caller.runtime.settings)
-    now = caller.runtime.clock.now()
-    after = to_ms(body.after) if body.after else now
-    _refuse_if_never_again(body, min(after, now))
-    anchor = body.anchor(after)
-    recurrence, runs_left = body.recurrence(anchor), body.max_runs or FOREVER
-    if body.start_at and (first := next(recurrence.after(min(after, now) - 1), None)):
-        runs_left = max(runs_left - recurrence.count(first, after)[0], 0)
-    times = islice(recurrence.after(after), min(body.count, runs_left))
-    return Preview(description=body.describe(anchor), times=list(map(to_datetime, times)))
-
-
 def changeable(change: Change, tenant: str, schedule_id: str) -> Schedule:
     schedule = scheduling.existing(change, tenant, schedule_id)
     refuse_if_of_work(schedule_id)
@@ -139,18 +116,6 @@ def changeable(change: Change, tenant: str, schedule_id: str) -> Schedule:
 def refuse_if_of_work(schedule_id: str) -> None:
     if work := work_of(schedule_id):
         raise Conflict(f"{schedule_id} belongs to a work; change it at /works/{work}/schedule")
-
-
-def _refuse_if_never_again(timing: Timing, now: int) -> None:
-    """A cron can match dates and still never fire, whatever its bounds."""
-    unbounded = timing.model_copy(update={"start_at": None, "end_at": None}).recurrence(now)
-    if not isinstance(cron := unbounded.pattern, Cron) or next(unbounded.after(now), None):
-        return
-    if cron.years and not next(cron.walls(unbounded.clock.wall(now), 1), None):
-        cause = "its times are past; change the year field"
-    else:
-        cause = f"the clocks in {timing.timezone} skip all its times; change the hour field"
-    raise Invalid(f"cron: {shown(timing.cron)} never fires, as {cause}", field="cron")
 
 
 def _switch(caller: Caller, schedule_id: str, enabled: bool) -> ScheduleView:
@@ -167,17 +132,21 @@ def _blobs(schedule: Schedule) -> list[str]:
 
 
 def _view(change: Change, schedule: Schedule) -> ScheduleView:
-    terms = schedule.terms
-    grace = change.settings.grace_seconds if terms.grace_seconds is None else terms.grace_seconds
-    return ScheduleView.model_construct(
-        **{**vars(terms), "grace_seconds": grace},
+    spec = schedule.spec
+    grace = change.settings.grace_seconds if spec.grace_seconds is None else spec.grace_seconds
+    return to_reply(
+        ScheduleView,
+        spec,
+        grace_seconds=grace,
+        spec=known_fields(spec),
+        anchor=to_datetime(schedule.anchor),
         payload=documents.value_of(change, schedule.tenant, schedule.payload),
         enabled=not (schedule.paused or schedule.ended),
         schedule_id=schedule.id,
         work_id=schedule.work_id,
         status=schedule.status,
         status_reason=scheduling.status_reason(change, schedule),
-        description=terms.describe(schedule.anchor),
+        description=spec.describe(schedule.anchor),
         next_run_at=optional_datetime(schedule.next_run_at),
         last_run_at=optional_datetime(schedule.last_run_at),
         last_run_status=schedule.last_run_status,

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from duetime.core.errors import Contended, Invalid, Unavailable
 from duetime.core.ids import random_id
-from duetime.core.models.schedules import ScheduleTerms
-from duetime.core.records.schedules import Schedule
+from duetime.core.records.schedules import Schedule, ScheduleSpec
 from duetime.core.rules import plans, schedules
 from duetime.core.settings import Settings
 from duetime.service import documents
@@ -65,21 +64,21 @@ def change_schedule(caller: Caller, schedule_id: str, rule: Callable[[Change], T
 
 
 def revised(
-    change: Change, tenant: str, id: str, terms: ScheduleTerms, payload: bytes, enabled: bool | None
+    change: Change, tenant: str, id: str, spec: ScheduleSpec, payload: bytes, enabled: bool | None
 ) -> Schedule:
-    """The schedule under these terms, made if there is none. It is not saved yet."""
+    """The schedule with this spec, made if there is none. It is not saved yet."""
     now, before = change.now, change.get(Schedule, tenant, id)
     if before and not before.ended:
-        schedule = with_payload(change, schedules.edit(before, terms, now), payload)
+        schedule = with_payload(change, schedules.edit(before, spec, now), payload)
     else:
         schedule = Schedule(
             tenant=tenant,
             id=id,
             incarnation=random_id(),
             created_at=now,
-            terms=terms,
+            spec=spec,
             payload=documents.keep(change, tenant, payload),
-            anchor=terms.anchor(now),
+            anchor=spec.anchor(now),
         )
         schedule = schedules.start(schedule, now)
     # Saving `enabled: false` again is not a further pause, which would hold a backfill.
@@ -121,7 +120,7 @@ def end(change: Change, schedule: Schedule, deleted: bool) -> Schedule:
 def status_reason(change: Change, schedule: Schedule) -> str | None:
     if schedule.status == "completed":
         return "it has reached maxRuns" if schedules.spent(schedule) else "no occurrence is left"
-    rationed = not schedule.established and schedule.terms.billing_mode == "subscription"
+    rationed = not schedule.established and schedule.spec.billing_mode == "subscription"
     if not schedule.next_at or not rationed or not (plan := plan_of(change, schedule.tenant)):
         return schedule.reason
     if plans.spend_first_run(plan, tenant_of(change, schedule.tenant), schedule.next_at):
@@ -141,12 +140,12 @@ def check_count(change: Change, tenant: str, before: Schedule | None) -> None:
 def _check_plan(change: Change, before: Schedule | None, schedule: Schedule) -> None:
     if schedule.ended or not (plan := plan_of(change, schedule.tenant)):
         return
-    terms, old = schedule.terms, before.terms if before and not before.ended else None
+    spec, old = schedule.spec, before.spec if before and not before.ended else None
     if schedule.status == "active":
         check_count(change, schedule.tenant, before)
-    retimed = not old or old.pattern != terms.pattern
-    if (schedule.status == "active" or retimed) and (breach := plans.cadence_breach(plan, terms)):
+    retimed = not old or old.pattern != spec.pattern
+    if (schedule.status == "active" or retimed) and (breach := plans.cadence_breach(plan, spec)):
         raise breach
-    if old and (old.billing_mode, terms.billing_mode) == ("usage", "subscription"):
+    if old and (old.billing_mode, spec.billing_mode) == ("usage", "subscription"):
         tenant = tenant_of(change, schedule.tenant)
         change.put(plans.spend_on_leaving_usage(plan, tenant, schedule, change.now))

@@ -3,12 +3,14 @@
 from functools import partial
 from typing import Any, NamedTuple
 
+from duetime.core.bodies import payload_for
 from duetime.core.errors import Conflict, DuetimeError, Invalid, shown
 from duetime.core.ids import derived_id, job_id
 from duetime.core.models.base import parse
+from duetime.core.models.conversion import to_stored
 from duetime.core.models.jobs import BatchRequest, JobRequest, ServiceRequest, Ticket, Tickets
-from duetime.core.models.targets import payload_limit
-from duetime.core.payloads import canonical, encode_payload
+from duetime.core.payloads import canonical
+from duetime.core.records.actions import RetryPolicy
 from duetime.core.records.jobs import Job
 from duetime.core.times import to_ms
 from duetime.service import documents
@@ -35,7 +37,7 @@ def create_job(caller: Caller, body: JobRequest) -> Ticket:
         )
 
     def rule(change: Change) -> Ticket:
-        return _place(caller.tenant, _order(change, caller.tenant, body, key or header), change)
+        return _place(caller, _order(change, caller.tenant, body, key or header), change)
 
     return caller.runtime.change(rule)
 
@@ -55,7 +57,7 @@ def call_service(caller: Caller, service: str, action: str, body: ServiceRequest
 def create_jobs(caller: Caller, body: BatchRequest) -> Tickets:
     """Create up to 1,000 jobs. One invalid entry refuses them all."""
     orders = _checked_orders(caller, body)
-    rules = [partial(_place, caller.tenant, order) for order in orders]
+    rules = [partial(_place, caller, order) for order in orders]
     tickets = []
     for result in caller.runtime.changes(rules, _keyed_jobs(caller.tenant, orders)):
         if isinstance(result, Exception):
@@ -90,7 +92,7 @@ def _key_reused(key: str | None) -> Conflict:
 
 def _order(change: Change, tenant: str, request: JobRequest, key: str | None) -> _Order:
     action = own_action(change, tenant, request.action)
-    payload = encode_payload(request.payload, limit=payload_limit(action.terms.target))
+    payload = payload_for(action.spec.target, request.payload)
     if not key:
         return _Order(request, payload)
     retry = request.retry and request.retry.model_dump(exclude_unset=True)
@@ -132,8 +134,8 @@ def _keyed_jobs(tenant: str, orders: list[_Order]) -> list[str]:
     return [Job.key_of(tenant, keyed_job_id(tenant, order.key)) for order in orders if order.key]
 
 
-def _place(tenant: str, order: _Order, change: Change) -> Ticket:
-    request = order.request
+def _place(caller: Caller, order: _Order, change: Change) -> Ticket:
+    tenant, request = caller.tenant, order.request
     job = earlier_job(change, tenant, order.key, order.fingerprint)
     if not job:
         run_at = to_ms(request.time) if request.time else change.now + (request.delay or 0)
@@ -146,7 +148,8 @@ def _place(tenant: str, order: _Order, change: Change) -> Ticket:
                 scheduled_for=run_at,
                 run_at=run_at,
                 payload=documents.keep(change, tenant, order.payload),
-                retry=request.retry,
+                retry=to_stored(RetryPolicy, request.retry) if request.retry else None,
+                traceparent=caller.traceparent,
                 fingerprint=order.fingerprint,
             )
         )

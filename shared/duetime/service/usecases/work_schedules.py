@@ -6,7 +6,6 @@ from duetime.core.calendar.steps import CADENCES
 from duetime.core.errors import Invalid, shown
 from duetime.core.limits import MAX_FAILURES_BEFORE_PAUSE
 from duetime.core.models.jobs import Ticket
-from duetime.core.models.schedules import ScheduleTerms
 from duetime.core.models.works import (
     CadenceChoice,
     WorkSchedule,
@@ -15,7 +14,7 @@ from duetime.core.models.works import (
 )
 from duetime.core.records.accounts import Providers
 from duetime.core.records.base import GLOBAL
-from duetime.core.records.schedules import Schedule, Work
+from duetime.core.records.schedules import Schedule, ScheduleSpec, Work
 from duetime.core.times import optional_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
@@ -44,9 +43,9 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
             scheduling.check_count(change, work.tenant, live)
         elif not live and body.model_dump(exclude_none=True) == {"enable": False}:
             return _view(change, work)
-        terms, payload = _terms(change, work, live, body), run_payload(change, work)
-        new = scheduling.revised(change, work.tenant, work.schedule_id, terms, payload, body.enable)
-        scheduling.save(change, replace(new, borrowed=work.borrowed))
+        spec, payload = _terms(change, work, live, body), run_payload(change, work)
+        new = scheduling.revised(change, work.tenant, work.schedule_id, spec, payload, body.enable)
+        scheduling.save(change, replace(new, uses_shared_action=work.uses_shared_action))
         _check_providers(change, body.provider_overrides or {})
         _check_threshold(body.max_failure_before_pause)
         # Always written, so that a rival edit or delete of the work loses its race.
@@ -97,17 +96,17 @@ def _with_options(work: Work, body: WorkScheduleRequest) -> Work:
 
 def _terms(
     change: Change, work: Work, live: Schedule | None, body: WorkScheduleRequest
-) -> ScheduleTerms:
+) -> ScheduleSpec:
     if not live and not body.cadence:
         raise Invalid(f"cadence: give one of {', '.join(CADENCES)}", field="cadence")
-    terms = (live and live.terms) or ScheduleTerms(
+    spec = (live and live.spec) or ScheduleSpec(
         action=work.action,
         cadence=body.cadence,
         max_failure_before_pause=change.settings.max_failures,
     )
     names = ("cadence", "start_at", "billing_mode", "max_failure_before_pause")
     given = {name: value for name, value in body if name in names and value is not None}
-    return terms.model_copy(update=given)
+    return replace(spec, **given)
 
 
 def _check_providers(change: Change, overrides: dict[str, str]) -> None:
@@ -149,13 +148,13 @@ def _view(change: Change, work: Work) -> WorkScheduleView:
             "status": schedule.status,
             "status_reason": scheduling.status_reason(change, schedule),
             "schedule_id": schedule.id,
-            "cadence": None if schedule.ended else schedule.terms.cadence,
-            "billing_mode": schedule.terms.billing_mode,
+            "cadence": None if schedule.ended else schedule.spec.cadence,
+            "billing_mode": schedule.spec.billing_mode,
             "next_run_at": optional_datetime(schedule.next_run_at),
             "last_run_at": optional_datetime(schedule.last_run_at),
             "last_run_status": schedule.last_run_status,
             "failure_count": schedule.failure_count,
-            "max_failure_before_pause": schedule.terms.max_failure_before_pause,
+            "max_failure_before_pause": schedule.spec.max_failure_before_pause,
         }
         view = view.model_copy(update=state)
     return WorkScheduleView(work_id=work.id, schedule=view)

@@ -4,9 +4,9 @@ from msgspec import Raw
 from msgspec.structs import replace
 from pydantic_core import from_json
 
+from duetime.core.bodies import payload_for
 from duetime.core.errors import Invalid
 from duetime.core.models.base import Deleted, Page, PageQuery
-from duetime.core.models.targets import payload_limit
 from duetime.core.models.works import WorkRequest, WorkView
 from duetime.core.payloads import encode_payload
 from duetime.core.records.schedules import Schedule, Work
@@ -35,17 +35,18 @@ def put_work(caller: Caller, work_id: str, body: WorkRequest) -> WorkView:
     def rule(change: Change) -> WorkView:
         before = change.get(Work, tenant, work_id) or fresh
         own = find_action(change, tenant, body.action)
+        shared = find_action(change, tenant, body.action, shared=True)
         work = replace(
             fresh,
-            borrowed=not own and find_action(change, tenant, body.action, True) is not None,
+            uses_shared_action=not own and shared is not None,
             always_create_pull_request=before.always_create_pull_request,
             provider_overrides=before.provider_overrides,
         )
         payload = run_payload(change, change.put(work))
         if (schedule := schedule_of_work(change, work)) and not schedule.ended:
             require_ready(work)
-            terms = schedule.terms.model_copy(update={"action": work.action})
-            schedule = replace(schedule, terms=terms, borrowed=work.borrowed)
+            spec = replace(schedule.spec, action=work.action)
+            schedule = replace(schedule, spec=spec, uses_shared_action=work.uses_shared_action)
             change.put(scheduling.with_payload(change, schedule, payload))
         return _view(change, work)
 
@@ -99,8 +100,8 @@ def require_ready(work: Work) -> None:
 
 
 def run_payload(change: Change, work: Work) -> bytes:
-    borrowed = find_action(change, work.tenant, work.action, True) if work.borrowed else None
-    action = borrowed or own_action(change, work.tenant, work.action)
+    action = find_action(change, work.tenant, work.action, work.uses_shared_action)
+    action = action or own_action(change, work.tenant, work.action)
     payload = {
         "tenantId": work.tenant,
         "workId": work.id,
@@ -109,7 +110,7 @@ def run_payload(change: Change, work: Work) -> bytes:
         "alwaysCreatePullRequest": work.always_create_pull_request,
         "providerOverrides": work.provider_overrides,
     }
-    return encode_payload(payload, "lastRequestData", payload_limit(action.terms.target))
+    return payload_for(action.spec.target, payload, "lastRequestData")
 
 
 def _view(change: Change, work: Work) -> WorkView:
@@ -122,7 +123,7 @@ def _view(change: Change, work: Work) -> WorkView:
         last_request_data=from_json(bytes(work.request)),
         source_repository=from_json(bytes(work.source_repository)),
         scheduled_updates_enabled=schedule is not None and schedule.status == "active",
-        scheduled_cadence=schedule.terms.cadence if schedule and not schedule.ended else None,
+        scheduled_cadence=schedule.spec.cadence if schedule and not schedule.ended else None,
         scheduled_next_run_at=optional_datetime(next_run_at),
         scheduled_status=schedule.status if schedule else "disabled",
     )

@@ -6,7 +6,7 @@ from random import Random
 
 
 @dataclass
-class Weather:
+class Faults:
     seed: int = 0
 
     # Chances, from 0 to 1.

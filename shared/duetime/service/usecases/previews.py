@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from duetime.core.calendar.cron import Cron
 from duetime.core.calendar.recurrence import Recurrence
+from duetime.core.calendar.timing import Timing
+from duetime.core.errors import Invalid, shown
 from duetime.core.limits import DAY, FOREVER, SECOND
-from duetime.core.models.schedules import Timing
+from duetime.core.models.timing import Preview, PreviewRequest
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import schedules
-from duetime.core.times import MILLISECOND, to_datetime
+from duetime.core.times import MILLISECOND, to_datetime, to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.usecases import scheduling
 
@@ -36,6 +39,21 @@ class Outlook:
 
 
 @needs("viewer")
+def preview(caller: Caller, body: PreviewRequest) -> Preview:
+    """The times after `after` at which a schedule with this timing would fire."""
+    scheduling.require_enabled(caller.runtime.settings)
+    timing, now = body.stored(), caller.runtime.clock.now()
+    after = to_ms(body.after) if body.after else now
+    _refuse_if_never_again(timing, min(after, now))
+    anchor = timing.anchor(after)
+    recurrence, runs_left = timing.recurrence(anchor), body.max_runs or FOREVER
+    if body.start_at and (first := next(recurrence.after(min(after, now) - 1), None)):
+        runs_left = max(runs_left - recurrence.count(first, after)[0], 0)
+    times = islice(recurrence.after(after), min(body.count, runs_left))
+    return Preview(description=timing.describe(anchor), times=list(map(to_datetime, times)))
+
+
+@needs("viewer")
 def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> Outlook:
     """For a new schedule, or for this one once edited: an edit may keep the anchor and count."""
     change = caller.runtime.read()
@@ -52,9 +70,27 @@ def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> O
     return Outlook(timing.describe(anchor), recurrence.clock.zone, times, clock_change)
 
 
+def check_timing(timing: Timing, before: Timing | None, now: int) -> None:
+    """Saving a schedule again stays safe after its last year has passed."""
+    if not before or (before.cron, before.timezone) != (timing.cron, timing.timezone):
+        _refuse_if_never_again(timing, now)
+
+
+def _refuse_if_never_again(timing: Timing, now: int) -> None:
+    """A cron can match dates and still never fire, whatever its bounds."""
+    unbounded = replace(timing, start_at=None, end_at=None).recurrence(now)
+    if not isinstance(cron := unbounded.pattern, Cron) or next(unbounded.after(now), None):
+        return
+    if cron.years and not next(cron.walls(unbounded.clock.wall(now), 1), None):
+        cause = "its times are past; change the year field"
+    else:
+        cause = f"the clocks in {timing.timezone} skip all its times; change the hour field"
+    raise Invalid(f"cron: {shown(timing.cron)} never fires, as {cause}", field="cron")
+
+
 def _edited(schedule: Schedule, timing: Timing, now: int) -> Schedule:
-    terms = schedule.terms.model_copy(update={f: getattr(timing, f) for f in Timing.model_fields})
-    return schedules.edit(replace(schedule, paused=False), terms, now)
+    spec = replace(schedule.spec, **asdict(timing))
+    return schedules.edit(replace(schedule, paused=False), spec, now)
 
 
 def _clock_change(

@@ -1,11 +1,11 @@
-"""One busy story in every kind of bad weather. Only lateness may differ."""
+"""One busy story in every kind of bad faults. Only lateness may differ."""
 
 import pytest
 
 from duetime.core.limits import MINUTE
 from tests.aws.steps import submit
 from tests.worlds.clock import ms
-from tests.worlds.cloud.weather import Weather
+from tests.worlds.cloud.faults import Faults
 
 # With each, whether every delivery still has to be on its second.
 FAULTS = {
@@ -75,38 +75,38 @@ def story(cloud, once_set_up=lambda: None):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_changes_only_lateness(cloud_with, name):
     faults, on_time = FAULTS[name]
-    lateness = story(cloud_with(Weather.calm(seed=1, **faults), DUETIME_SHARDS="2"))
+    lateness = story(cloud_with(Faults.calm(seed=1, **faults), DUETIME_SHARDS="2"))
     assert max(lateness) == 0 or not on_time
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_all_faults_together_change_only_lateness(cloud_with, seed):
-    cloud = cloud_with(Weather(seed, **STORM), DUETIME_SHARDS="2")
+    cloud = cloud_with(Faults(seed, **STORM), DUETIME_SHARDS="2")
     story(cloud)
-    assert cloud.weather.struck["lost_messages"]
+    assert cloud.faults.struck["lost_messages"]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_writes_that_take_effect_unanswered_change_only_lateness(cloud_with, seed):
-    cloud = cloud_with(Weather(seed), DUETIME_SHARDS="2")
-    story(cloud, once_set_up=lambda: setattr(cloud.weather, "unanswered_writes", 0.2))
-    assert cloud.weather.struck["unanswered_writes"]
+    cloud = cloud_with(Faults(seed), DUETIME_SHARDS="2")
+    story(cloud, once_set_up=lambda: setattr(cloud.faults, "unanswered_writes", 0.2))
+    assert cloud.faults.struck["unanswered_writes"]
 
 
 @pytest.mark.parametrize("minutes", ["1", "2", "10"])
 def test_the_interval_between_ticks_does_not_change_precision(cloud_with, minutes):
-    cloud = cloud_with(Weather(), SCHEDULED_UPDATES_DISPATCH_INTERVAL_MINUTES=minutes)
+    cloud = cloud_with(Faults(), SCHEDULED_UPDATES_DISPATCH_INTERVAL_MINUTES=minutes)
     assert max(story(cloud)) == 0
 
 
 def test_the_story_holds_on_real_threads(cloud_with):
-    assert max(story(cloud_with(Weather.calm(), threads=True))) == 0
+    assert max(story(cloud_with(Faults.calm(), threads=True))) == 0
 
 
 def test_the_same_seed_gives_the_same_run(cloud_with):
     runs = []
     for _ in range(2):
-        cloud = cloud_with(Weather(7, **STORM), DUETIME_SHARDS="2")
+        cloud = cloud_with(Faults(7, **STORM), DUETIME_SHARDS="2")
         story(cloud)
         runs.append([(call.at, call.job_id) for call in cloud.receiver.calls])
     assert runs[0] == runs[1]

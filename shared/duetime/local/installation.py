@@ -1,0 +1,72 @@
+"""The parts of a local runtime, wired together."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from duetime import console
+from duetime.api.app import Api
+from duetime.api.routes import ROUTES
+from duetime.core.records.actions import Action, ActionSpec, Target
+from duetime.core.records.base import DEFAULT_TENANT
+from duetime.core.settings import Settings
+from duetime.local.dispatcher import Dispatcher
+from duetime.local.folder import Folder
+from duetime.local.timer import Timer
+from duetime.service.access import Caller
+from duetime.service.engine.engine import Engine
+from duetime.service.lookups import find_action
+from duetime.service.ports import Clock, Sender
+from duetime.service.runtime import Runtime
+from duetime.service.usecases import actions
+from duetime.targets.aws import aws_targets
+from duetime.targets.http import HttpSender
+from duetime.targets.python import call_function, echo, load_handler, not_loaded
+
+# The loop waits this long for another process's write, and then answers 503.
+_BUSY_SECONDS = 0.5
+
+
+class Installation:
+    """Everything of a local runtime but its socket."""
+
+    def __init__(
+        self, folder: Folder, settings: Settings, clock: Clock, handlers: Mapping[str, str]
+    ) -> None:
+        functions = {
+            Action.key_of(DEFAULT_TENANT, action): partial(call_function, load_handler(name))
+            for action, name in handlers.items()
+        }
+        self.store = folder.open(_BUSY_SECONDS)
+        self.operator_key = folder.operator_key()
+        timer = Timer(self.store, clock)
+        self.runtime = Runtime(self.store, timer, settings, clock, private_targets=True)
+        self.api = Api(self.runtime, ROUTES, lambda: self.operator_key)
+        console.mount(self.api)
+        self._http = HttpSender(clock)
+        self.targets: dict[str, Sender] = {
+            "http": self._http,
+            "echo": echo,
+            "python": not_loaded,
+            **aws_targets(),
+            **functions,
+        }
+        self.engine = Engine(self.runtime, self.targets)
+        self.dispatcher = Dispatcher(self.engine, self.store, timer)
+        for action, handler in handlers.items():
+            self._bind(action, handler)
+        self.engine.recover()
+
+    async def close(self) -> None:
+        await self._http.close()
+        self.store.close()
+
+    def _bind(self, name: str, handler: str) -> None:
+        """A registered action is left as it is. Another is stored, for other processes to know."""
+        before = find_action(self.runtime.read(), DEFAULT_TENANT, name)
+        if not before or before.spec.target.type in ("python", "echo"):
+            target = Target(type="python", handler=handler)
+            spec = before.spec if before else ActionSpec(target=target)
+            caller = Caller(self.runtime, role="operator")
+            actions.register(caller, name, replace(spec, target=target))
