@@ -2,9 +2,8 @@
 
 import hmac
 from dataclasses import dataclass
+from http.cookies import SimpleCookie
 from urllib.parse import urlsplit
-
-from aws_lambda_powertools.shared.cookies import Cookie, SameSite
 
 from duetime.api.requests import Event
 from duetime.core.errors import Forbidden
@@ -27,21 +26,19 @@ class Browser:
         sent = (cookie.strip().partition("=") for cookie in self.event.get("cookies") or ())
         return next((value for name, _, value in sent if name == self._cookie_name), "")
 
-    def cookie(self, token: str) -> Cookie:
-        """Sets the token, or with a blank one clears it."""
+    def cookie(self, token: str) -> str:
+        """The Set-Cookie value that stores the token. A blank token clears the cookie."""
         scheme = self._header("origin") or self._header("x-forwarded-proto")
         if not scheme and self._header("host") in ("", urlsplit(self.public_url).netloc):
             scheme = self.public_url
-        return Cookie(
-            self._cookie_name,
-            token,
-            path=self.root,
-            secure=scheme.startswith("https"),
-            http_only=True,
-            max_age=SESSION_LIFE // SECOND if token else 0,
-            # Not Strict, so that a link to a job from a chat or a mail opens it.
-            same_site=SameSite.LAX_MODE,
-        )
+        cookie = SimpleCookie({self._cookie_name: token})[self._cookie_name]
+        cookie["path"] = self.root
+        cookie["secure"] = scheme.startswith("https")
+        cookie["httponly"] = True
+        cookie["max-age"] = SESSION_LIFE // SECOND if token else 0
+        # Not Strict, so that a link to a job from a chat or a mail opens it.
+        cookie["samesite"] = "Lax"
+        return cookie.OutputString()
 
     def form_token(self, tenant: str) -> str:
         """Bound to the tenant, so that a page left open can't act in one switched to since."""

@@ -1,14 +1,15 @@
-"""From an answer to HTTP. Jinja2 escapes every value, and the policy allows no inline code."""
+"""Turns a view's result into an HTTP response."""
 
 from importlib.resources import files
+from typing import Any
 
-from aws_lambda_powertools.event_handler import Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from duetime.api import replies
-from duetime.console import wording
+from duetime.api.replies import Response
+from duetime.console import filters
+from duetime.console.context import Csv, Page, RequestContext, Result
 from duetime.console.forms import Form, as_json
-from duetime.console.visit import Answer, Csv, Page, Visit
 from duetime.core.ids import derived_id
 
 _POLICY = (
@@ -35,6 +36,7 @@ _ASSETS = {
     "/static/icon.svg": ("image/svg+xml", _static("icon.svg")),
 }
 
+# Jinja2 escapes every value, and the policy above allows no inline code.
 _templates = Environment(
     loader=PackageLoader("duetime.console"),
     autoescape=True,
@@ -43,12 +45,12 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["edition"] = derived_id(_ASSETS)
-_templates.filters |= {"json": as_json, **wording.FILTERS}
+_templates.globals["asset_version"] = derived_id(_ASSETS)
+_templates.filters |= {"json": as_json, **filters.FILTERS}
 
 
-def asset(path: str) -> Response[str] | None:
-    """Pages ask for an asset by its edition, so a browser may keep it for good."""
+def asset(path: str) -> Response | None:
+    """Pages ask for an asset by a hash of its content, so a browser may keep it for good."""
     if path not in _ASSETS:
         return None
     kind, text = _ASSETS[path]
@@ -56,26 +58,27 @@ def asset(path: str) -> Response[str] | None:
     return Response(200, f"{kind}; charset=utf-8", text, _HEADERS | kept)
 
 
-def respond(visit: Visit, answer: Answer) -> Response[str]:
-    if isinstance(answer, Page):
-        status = visit.error.status if visit.error else 200
-        return Response(status, "text/html; charset=utf-8", _html(visit, answer), dict(_HEADERS))
-    if isinstance(answer, Csv):
-        return replies.success(answer.text)
-    headers = _HEADERS | {"Location": visit.url(answer.path, done=answer.done)}
-    return Response(303, "text/plain", "", headers, [answer.cookie] if answer.cookie else None)
+def respond(request: RequestContext, result: Result) -> Response:
+    if isinstance(result, Page):
+        status = request.error.status if request.error else 200
+        return Response(status, "text/html; charset=utf-8", _html(request, result), dict(_HEADERS))
+    if isinstance(result, Csv):
+        return replies.success(result.text)
+    headers = _HEADERS | {"Location": request.url(result.path, done=result.done)}
+    cookies: list[Any] = [result.cookie] if result.cookie else []
+    return Response(303, "text/plain", "", headers, cookies)
 
 
-def _html(visit: Visit, page: Page) -> str:
-    caller = visit.caller
+def _html(request: RequestContext, page: Page) -> str:
+    caller = request.caller
     return _templates.get_template(page.template).render(
         page.context,
-        visit=visit,
-        url=visit.url,
+        request=request,
+        url=request.url,
         can=caller.can,
         now=caller.runtime.clock.now(),
-        csrf=visit.browser.form_token(caller.tenant),
-        error=visit.error,
+        csrf=request.browser.form_token(caller.tenant),
+        error=request.error,
         # What was typed wins over what is stored.
-        form=Form(page.context.get("values", {}) | visit.form),
+        form=Form(page.context.get("values", {}) | request.form),
     )

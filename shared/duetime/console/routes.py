@@ -5,21 +5,21 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from duetime.api.router import Router
+from duetime.console.context import Redirect, Result
 from duetime.console.pages import (
     accounts,
     actions,
     jobs,
+    login,
     overview,
     schedule_form,
     schedules,
-    signing,
     usage,
     works,
 )
-from duetime.console.visit import Answer, Redirect
 from duetime.core.errors import NotFound
 
-View = Callable[..., Answer]
+View = Callable[..., Result]
 
 
 class Route(NamedTuple):
@@ -27,15 +27,15 @@ class Route(NamedTuple):
     path: str
     view: View
     # The page that shows a refusal, with what was typed.
-    refused: View | None = None
+    on_error: View | None = None
 
 
 # Forms for new things live under /new, since `new` is also a valid id.
 ROUTES = (
     Route("GET", "", overview.show),
-    Route("GET", "/login", signing.arrive, signing.form),
-    Route("POST", "/login", signing.sign_in, signing.form),
-    Route("POST", "/logout", signing.sign_out),
+    Route("GET", "/login", login.follow_link, login.form),
+    Route("POST", "/login", login.sign_in, login.form),
+    Route("POST", "/logout", login.sign_out),
     Route("GET", "/schedules", schedules.index),
     Route("GET", "/new/schedule", schedule_form.form),
     Route("POST", "/new/schedule", schedule_form.save, schedule_form.form),

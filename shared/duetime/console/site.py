@@ -7,10 +7,10 @@ from duetime.api.app import Api
 from duetime.api.replies import Response
 from duetime.console import rendering, routes
 from duetime.console.browser import Browser
+from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.forms import Form
-from duetime.console.pages import signing
+from duetime.console.pages import login
 from duetime.console.routes import Route
-from duetime.console.visit import Answer, Page, Redirect, Visit
 from duetime.core.errors import DuetimeError, TooLarge
 from duetime.core.limits import MAX_REQUEST_BYTES
 from duetime.service.access import Caller
@@ -26,43 +26,43 @@ def answer(api: Api, event: requests.Event) -> Response:
         return asset
     browser = Browser(event, runtime.settings.public_url or "")
     sessions = Sessions(runtime, api.operator_key())
-    visit = Visit(browser, sessions, Caller(runtime), requests.method_of(event), path)
+    request = RequestContext(browser, sessions, Caller(runtime), requests.method_of(event), path)
     try:
-        return rendering.respond(visit, _visit(visit))
+        return rendering.respond(request, _dispatch(request))
     except DuetimeError as error:
-        visit.error = error
+        request.error = error
     except Exception:
         log.exception("a console page failed")
-        visit.error = DuetimeError("Duetime met an unexpected error; its log has the cause")
-    return rendering.respond(visit, Page("error.html"))
+        request.error = DuetimeError("Duetime met an unexpected error; its log has the cause")
+    return rendering.respond(request, Page("error.html"))
 
 
-def _visit(visit: Visit) -> Answer:
-    browser = visit.browser
+def _dispatch(request: RequestContext) -> Result:
+    browser = request.browser
     if browser.event["rawPath"] == "/":
         return Redirect("")
-    visit.caller = visit.sessions.caller(browser.token) or visit.caller
-    visit.query = Form.parse(browser.event.get("rawQueryString", ""))
-    public = visit.path == "/login"
-    if not public and visit.caller.role == "anyone":
-        return signing.ask(visit)
-    route, parts = routes.find(visit.method, visit.path)
-    if visit.method == "POST":
+    request.caller = request.sessions.caller(browser.token) or request.caller
+    request.query = Form.parse(browser.event.get("rawQueryString", ""))
+    public = request.path == "/login"
+    if not public and request.caller.role == "anyone":
+        return login.redirect_to_login(request)
+    route, parts = routes.find(request.method, request.path)
+    if request.method == "POST":
         browser.require_same_origin()
-        visit.form = _form(browser.event, public)
+        request.form = _form(browser.event, public)
         if not public:
-            browser.require_form_token(visit.form["csrf"], visit.caller.tenant)
-    return _follow(visit, route, requests.checked_path(parts))
+            browser.require_form_token(request.form["csrf"], request.caller.tenant)
+    return _call_view(request, route, requests.checked_path(parts))
 
 
-def _follow(visit: Visit, route: Route, parts: dict[str, str]) -> Answer:
+def _call_view(request: RequestContext, route: Route, parts: dict[str, str]) -> Result:
     try:
-        return route.view(visit, **parts)
+        return route.view(request, **parts)
     except DuetimeError as error:
-        if not route.refused:
+        if not route.on_error:
             raise
-        visit.error = error
-        return route.refused(visit, **parts)
+        request.error = error
+        return route.on_error(request, **parts)
 
 
 def _form(event: requests.Event, public: bool) -> Form:

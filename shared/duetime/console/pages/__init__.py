@@ -1,1 +1,1 @@
-"""One module for each part of the console. A page reads a visit, and calls use cases."""
+"""One module for each part of the console. A view reads a request, and calls use cases."""

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from duetime.console import forms
+from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Reader
 from duetime.console.pages.schedules import to_job
-from duetime.console.visit import Page, Redirect, Visit
 from duetime.core.errors import Conflict, NotFound, shown
 from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.base import ActionName, PageQuery, Request, parse
@@ -13,7 +13,7 @@ from duetime.core.models.jobs import JobRequest
 from duetime.core.models.targets import HttpTarget, PythonTarget
 from duetime.service.usecases import actions, submissions
 
-_TERMS: dict[str, Reader] = {
+_FIELDS: dict[str, Reader] = {
     **dict.fromkeys(("target.type", "completion", "managedBy"), str),
     **forms.RETRY,
     "timeoutSeconds": forms.number,
@@ -26,54 +26,56 @@ class _Naming(Request):
     name: ActionName
 
 
-def index(visit: Visit) -> Page:
-    return Page("actions.html", found=actions.list_actions(visit.caller, visit.listed(PageQuery)))
+def index(request: RequestContext) -> Page:
+    return Page(
+        "actions.html", found=actions.list_actions(request.caller, request.listed(PageQuery))
+    )
 
 
-def show(visit: Visit, service: str, action: str) -> Page:
-    found = actions.get_action(visit.caller, service, action)
+def show(request: RequestContext, service: str, action: str) -> Page:
+    found = actions.get_action(request.caller, service, action)
     return Page("action.html", action=found, values={"payload": '{"test": true}'})
 
 
-def form(visit: Visit, service: str = "", action: str = "") -> Page:
-    visit.caller.require("manager", "changing an action")
+def form(request: RequestContext, service: str = "", action: str = "") -> Page:
+    request.caller.require("manager", "changing an action")
     if not service:
         return Page("action_form.html", name=None)
-    found = actions.get_action(visit.caller, service, action)
+    found = actions.get_action(request.caller, service, action)
     if found.shared:
-        visit.caller.require("operator", "changing a shared action")
+        request.caller.require("operator", "changing a shared action")
     if isinstance(found.target, PythonTarget):
         raise Conflict(f"{found.name} is bound by `duetime serve --handler`; change it there")
     return Page("action_form.html", name=found.name, values=_values(found))
 
 
-def save(visit: Visit, service: str = "", action: str = "") -> Redirect:
+def save(request: RequestContext, service: str = "", action: str = "") -> Redirect:
     if not service:
-        service, action = _free_name(visit)
-    http = visit.form.required("target.type") == "http"
-    fields = visit.form.read(_TERMS | (_HTTP if http else {"target.arn": str}))
-    saved = actions.put_action(visit.caller, service, action, parse(ActionRequest, fields))
+        service, action = _free_name(request)
+    http = request.form.required("target.type") == "http"
+    fields = request.form.read(_FIELDS | (_HTTP if http else {"target.arn": str}))
+    saved = actions.put_action(request.caller, service, action, parse(ActionRequest, fields))
     return Redirect(f"/actions/{saved.name}", "saved")
 
 
-def send_test(visit: Visit, service: str, action: str) -> Redirect:
+def send_test(request: RequestContext, service: str, action: str) -> Redirect:
     """One attempt, so that a failure shows at once and isn't retried for hours."""
     fields = {"action": f"{service}/{action}", "retry": {"maxAttempts": 1}}
-    body = parse(JobRequest, fields | visit.form.read({"payload": forms.json}))
-    return to_job(submissions.create_job(visit.caller, body))
+    body = parse(JobRequest, fields | request.form.read({"payload": forms.json}))
+    return to_job(submissions.create_job(request.caller, body))
 
 
-def delete(visit: Visit, service: str, action: str) -> Redirect:
-    actions.delete_action(visit.caller, service, action)
+def delete(request: RequestContext, service: str, action: str) -> Redirect:
+    actions.delete_action(request.caller, service, action)
     return Redirect("/actions", "deleted")
 
 
-def _free_name(visit: Visit) -> tuple[str, str]:
-    name = parse(_Naming, visit.form.read({"name": str})).name
+def _free_name(request: RequestContext) -> tuple[str, str]:
+    name = parse(_Naming, request.form.read({"name": str})).name
     service, _, action = name.partition("/")
     with suppress(NotFound):
         # One with no target is the operator's, and a tenant may have its own of that name.
-        if actions.get_action(visit.caller, service, action).target:
+        if actions.get_action(request.caller, service, action).target:
             taken = f"name: {shown(name)} is taken; choose another, or edit that one"
             raise Conflict(taken, field="name")
     return service, action

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from duetime.console.visit import Visit
+from duetime.console.context import RequestContext
 from duetime.core.errors import Conflict, Invalid, NotFound, shown
 from duetime.core.limits import MAX_PAGE
 from duetime.core.models.base import NAME_RULE, PageQuery, is_name
@@ -10,19 +10,19 @@ from duetime.core.records.actions import ECHO
 from duetime.service.usecases import actions
 
 
-def action_names(visit: Visit, for_work: bool = False) -> list[str]:
+def action_names(request: RequestContext, for_work: bool = False) -> list[str]:
     """An action that the operator shares shows no target, and only works may use it."""
-    found = actions.list_actions(visit.caller, PageQuery(limit=MAX_PAGE)).items
+    found = actions.list_actions(request.caller, PageQuery(limit=MAX_PAGE)).items
     return [*dict.fromkeys(each.name for each in found if each.target or for_work), ECHO.id]
 
 
-def free_id(visit: Visit, lookup: Callable[..., object]) -> str:
+def free_id(request: RequestContext, lookup: Callable[..., object]) -> str:
     """PUT replaces, which is not what a form for something new should do."""
-    id = visit.form.required("id")
+    id = request.form.required("id")
     if not is_name(id):
         raise Invalid(f"id: {shown(id)} is not valid; use {NAME_RULE}", field="id")
     try:
-        lookup(visit.caller, id)
+        lookup(request.caller, id)
     except NotFound:
         return id
     raise Conflict(f"id: {shown(id)} is taken; choose another, or edit that one", field="id")

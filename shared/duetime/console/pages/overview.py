@@ -4,7 +4,7 @@ from datetime import datetime
 from operator import itemgetter
 
 from duetime.console.chart import chart
-from duetime.console.visit import Page, Visit
+from duetime.console.context import Page, RequestContext
 from duetime.core.models.jobs import JobQuery, JobView
 from duetime.core.models.schedules import ScheduleQuery, ScheduleView
 from duetime.service.access import Caller
@@ -14,8 +14,8 @@ from duetime.service.usecases.overview import Attention, Trouble
 _ROWS = 6
 
 
-def show(visit: Visit) -> Page:
-    caller = visit.caller
+def show(request: RequestContext) -> Page:
+    caller = request.caller
     attention, runs = overview.attention(caller), overview.recent_runs(caller)
     return Page(
         "overview.html",

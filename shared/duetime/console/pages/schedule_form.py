@@ -3,9 +3,9 @@
 from typing import Any
 
 from duetime.console import forms
+from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form, Reader, number
 from duetime.console.pages.choices import action_names, free_id
-from duetime.console.visit import Page, Redirect, Visit
 from duetime.core.calendar.zones import zone_names
 from duetime.core.errors import Invalid
 from duetime.core.models.base import parse
@@ -16,7 +16,7 @@ from duetime.service.usecases.previews import outlook
 
 _KINDS = ("cron", "every", "cadence")
 _BLANK = {"kind": "cron", "cron": "0 9 * * MON-FRI", "every": "15m", "timezone": "UTC"}
-_TERMS: dict[str, Reader] = {
+_FIELDS: dict[str, Reader] = {
     **dict.fromkeys(("action", "missed", "overlap", "billingMode", "managedBy"), str),
     **dict.fromkeys(("graceSeconds", "maxFailureBeforePause"), number),
     **forms.RETRY,
@@ -24,30 +24,30 @@ _TERMS: dict[str, Reader] = {
 }
 
 
-def form(visit: Visit, schedule_id: str | None = None) -> Page:
-    visit.caller.require("editor", "changing a schedule")
-    values = _BLANK | {"action": visit.query["action"]}
+def form(request: RequestContext, schedule_id: str | None = None) -> Page:
+    request.caller.require("editor", "changing a schedule")
+    values = _BLANK | {"action": request.query["action"]}
     if schedule_id:
         schedules.refuse_if_of_work(schedule_id)
-        values = _values(visit, schedules.get_schedule(visit.caller, schedule_id))
+        values = _values(request, schedules.get_schedule(request.caller, schedule_id))
     return Page(
         "schedule_form.html",
         schedule_id=schedule_id,
         values=values,
-        actions=action_names(visit),
+        actions=action_names(request),
         zones=zone_names().values(),
-        **_outlook(visit, Form(values | visit.form), schedule_id),
+        **_outlook(request, Form(values | request.form), schedule_id),
     )
 
 
-def preview(visit: Visit, schedule_id: str | None = None) -> Page:
-    return Page("parts/preview.html", **_outlook(visit, visit.form, schedule_id))
+def preview(request: RequestContext, schedule_id: str | None = None) -> Page:
+    return Page("parts/preview.html", **_outlook(request, request.form, schedule_id))
 
 
-def save(visit: Visit, schedule_id: str | None = None) -> Redirect:
-    id = schedule_id or free_id(visit, schedules.get_schedule)
-    body = parse(ScheduleRequest, _timing(visit.form) | visit.form.read(_TERMS))
-    schedules.put_schedule(visit.caller, id, body)
+def save(request: RequestContext, schedule_id: str | None = None) -> Redirect:
+    id = schedule_id or free_id(request, schedules.get_schedule)
+    body = parse(ScheduleRequest, _timing(request.form) | request.form.read(_FIELDS))
+    schedules.put_schedule(request.caller, id, body)
     return Redirect(f"/schedules/{id}", "saved")
 
 
@@ -63,20 +63,20 @@ def _timing(form: Form) -> dict[str, Any]:
     return form.read(readers)
 
 
-def _outlook(visit: Visit, form: Form, schedule_id: str | None) -> dict[str, object]:
+def _outlook(request: RequestContext, form: Form, schedule_id: str | None) -> dict[str, object]:
     try:
         timing = parse(TimingRequest, _timing(form)).stored()
     except Invalid as fault:
         return {"outlook": None, "fault": fault}
-    return {"outlook": outlook(visit.caller, timing, schedule_id), "fault": None}
+    return {"outlook": outlook(request.caller, timing, schedule_id), "fault": None}
 
 
-def _values(visit: Visit, schedule: ScheduleView) -> dict[str, str]:
+def _values(request: RequestContext, schedule: ScheduleView) -> dict[str, str]:
     values = forms.typed(schedule) | forms.typed(schedule.retry, "retry.")
     values["kind"] = next(kind for kind in _KINDS if kind in values)
     values["payload"] = forms.as_json(schedule.payload)
     # Left blank, the grace goes on following the installation's default.
-    if schedule.grace_seconds == visit.caller.runtime.settings.grace_seconds:
+    if schedule.grace_seconds == request.caller.runtime.settings.grace_seconds:
         del values["graceSeconds"]
     if not schedule.jitter_seconds:
         del values["jitterSeconds"]

@@ -3,10 +3,10 @@
 import re
 
 from duetime.console import forms
+from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Reader
 from duetime.console.pages.choices import action_names, free_id
 from duetime.console.pages.schedules import history, to_job
-from duetime.console.visit import Page, Redirect, Visit
 from duetime.core.models.base import PageQuery, parse
 from duetime.core.models.works import WorkRequest, WorkScheduleRequest
 from duetime.core.records.schedules import Work
@@ -29,70 +29,72 @@ _SCHEDULE: dict[str, Reader] = {
 }
 
 
-def index(visit: Visit) -> Page:
-    return Page("works.html", found=works.list_works(visit.caller, visit.listed(PageQuery)))
+def index(request: RequestContext) -> Page:
+    return Page("works.html", found=works.list_works(request.caller, request.listed(PageQuery)))
 
 
-def show(visit: Visit, work_id: str) -> Page:
-    work = works.get_work(visit.caller, work_id)
-    schedule = work_schedules.get_work_schedule(visit.caller, work_id).schedule
+def show(request: RequestContext, work_id: str) -> Page:
+    work = works.get_work(request.caller, work_id)
+    schedule = work_schedules.get_work_schedule(request.caller, work_id).schedule
     overrides = forms.as_pairs(schedule.provider_overrides)
     return Page(
         "work.html",
         work=work,
         schedule=schedule,
-        history=history(visit, Work.schedule_id_of(work_id)),
+        history=history(request, Work.schedule_id_of(work_id)),
         values=forms.typed(schedule) | {"providerOverrides": overrides},
     )
 
 
-def form(visit: Visit, work_id: str | None = None) -> Page:
-    visit.caller.require("editor", "changing a work")
+def form(request: RequestContext, work_id: str | None = None) -> Page:
+    request.caller.require("editor", "changing a work")
     values = {}
     if work_id:
-        work = works.get_work(visit.caller, work_id)
+        work = works.get_work(request.caller, work_id)
         values = forms.typed(work)
         if work.last_request_data is not None:
             values["lastRequestData"] = forms.as_json(work.last_request_data)
         source = work.source_repository
         if source is not None and not (isinstance(source, str) and _is_plain(source)):
             values["sourceRepository"] = forms.as_json(source)
-    actions = action_names(visit, for_work=True)
+    actions = action_names(request, for_work=True)
     return Page("work_form.html", work_id=work_id, values=values, actions=actions)
 
 
-def save(visit: Visit, work_id: str | None = None) -> Redirect:
-    id = work_id or free_id(visit, works.get_work)
-    works.put_work(visit.caller, id, parse(WorkRequest, visit.form.read(_CONTENT)))
+def save(request: RequestContext, work_id: str | None = None) -> Redirect:
+    id = work_id or free_id(request, works.get_work)
+    works.put_work(request.caller, id, parse(WorkRequest, request.form.read(_CONTENT)))
     return Redirect(f"/works/{id}", "saved")
 
 
-def schedule(visit: Visit, work_id: str) -> Redirect:
-    return _put(visit, work_id, {"providerOverrides": None} | visit.form.read(_SCHEDULE), "saved")
+def schedule(request: RequestContext, work_id: str) -> Redirect:
+    return _put(
+        request, work_id, {"providerOverrides": None} | request.form.read(_SCHEDULE), "saved"
+    )
 
 
-def pause(visit: Visit, work_id: str) -> Redirect:
-    return _put(visit, work_id, {"enable": False}, "paused")
+def pause(request: RequestContext, work_id: str) -> Redirect:
+    return _put(request, work_id, {"enable": False}, "paused")
 
 
-def resume(visit: Visit, work_id: str) -> Redirect:
-    return _put(visit, work_id, {"enable": True}, "resumed")
+def resume(request: RequestContext, work_id: str) -> Redirect:
+    return _put(request, work_id, {"enable": True}, "resumed")
 
 
-def run(visit: Visit, work_id: str) -> Redirect:
-    return to_job(work_schedules.run_work(visit.caller, work_id))
+def run(request: RequestContext, work_id: str) -> Redirect:
+    return to_job(work_schedules.run_work(request.caller, work_id))
 
 
-def cancel(visit: Visit, work_id: str) -> Redirect:
-    work_schedules.cancel_work_schedule(visit.caller, work_id)
+def cancel(request: RequestContext, work_id: str) -> Redirect:
+    work_schedules.cancel_work_schedule(request.caller, work_id)
     return Redirect(f"/works/{work_id}", "cancelled")
 
 
-def delete(visit: Visit, work_id: str) -> Redirect:
-    works.delete_work(visit.caller, work_id)
+def delete(request: RequestContext, work_id: str) -> Redirect:
+    works.delete_work(request.caller, work_id)
     return Redirect("/works", "deleted")
 
 
-def _put(visit: Visit, work_id: str, fields: object, done: str) -> Redirect:
-    work_schedules.put_work_schedule(visit.caller, work_id, parse(WorkScheduleRequest, fields))
+def _put(request: RequestContext, work_id: str, fields: object, done: str) -> Redirect:
+    work_schedules.put_work_schedule(request.caller, work_id, parse(WorkScheduleRequest, fields))
     return Redirect(f"/works/{work_id}", done)

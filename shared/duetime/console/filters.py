@@ -67,7 +67,7 @@ def state(job: JobView) -> str:
     return "retrying" if job.attempts else "pending"
 
 
-def home(schedule_id: str) -> str:
+def schedule_path(schedule_id: str) -> str:
     """The page of a schedule, which for a work's is the work's."""
     work = work_of(schedule_id)
     return f"/works/{work}" if work else f"/schedules/{schedule_id}"
@@ -76,7 +76,17 @@ def home(schedule_id: str) -> str:
 FILTERS: dict[str, Callable[..., object]] = {
     **{
         each.__name__: each
-        for each in (ms, stamp, duration, relative, counted, sentence, explanation, state, home)
+        for each in (
+            ms,
+            stamp,
+            duration,
+            relative,
+            counted,
+            sentence,
+            explanation,
+            state,
+            schedule_path,
+        )
     },
     "iso": lambda moment: to_iso(ms(moment)),
     "money": lambda cents: f"${cents // 100:,}.{cents % 100:02}",

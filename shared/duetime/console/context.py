@@ -1,10 +1,8 @@
-"""What a page is given, and what it may answer."""
+"""The request that a view is given, and the results that it may return."""
 
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
-
-from aws_lambda_powertools.shared.cookies import Cookie
 
 from duetime.console.browser import Browser
 from duetime.console.forms import Form
@@ -17,7 +15,7 @@ PAGE_SIZE = 50
 
 
 @dataclass
-class Visit:
+class RequestContext:
     browser: Browser
     sessions: Sessions
     caller: Caller
@@ -50,7 +48,7 @@ class Redirect:
     path: str
     # A word for what was done. The next page has the sentence, so no address can put text there.
     done: str | None = None
-    cookie: Cookie | None = None
+    cookie: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,4 +56,4 @@ class Csv:
     text: str
 
 
-Answer = Page | Redirect | Csv
+Result = Page | Redirect | Csv
