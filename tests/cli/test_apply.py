@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duetime.cli.manifest import reading, references, writing
+from duetime.cli.manifest import references, yaml_file
 
 FILE = """\
 actions:
@@ -74,7 +74,7 @@ def test_a_dry_run_shows_the_changes_and_no_secret(apply, local, monkeypatch):
 def test_a_pause_stays_unless_the_file_speaks_of_it(apply, local):
     apply(schedule(""))
     local.post("/schedules/s/pause")
-    assert "No changes" in apply(schedule("graceSeconds: 300"))
+    assert "No changes" in apply(schedule("overlap: skip"))
     apply(schedule("overlap: allow"))
     assert local.get("/schedules/s")["status"] == "paused"
     apply(schedule("enabled: true"))
@@ -105,6 +105,37 @@ def test_an_export_moves_to_another_tenant_given_its_secrets(apply, duetime, loc
     monkeypatch.setenv("CRM_SYNC_X_VERSION", "2")
     apply(export, "--tenant acme")
     assert duetime("export --with-paths --tenant acme") == export
+
+
+def test_a_grace_equal_to_the_default_is_still_the_users_own(apply, duetime):
+    apply(schedule("graceSeconds: 300"))
+    assert "graceSeconds: 300" in duetime("export")
+    assert "graceSeconds: 300 -> (default)" in apply(schedule(""))
+    assert "graceSeconds" not in duetime("export")
+
+
+def test_a_copy_goes_on_where_the_original_stands(apply, duetime, local):
+    local.advance(123)
+    local.put("/schedules/done", action="system/echo", every="10m", maxRuns=1)
+    local.put("/schedules/half", action="system/echo", every="25m", maxRuns=5)
+    local.put("/schedules/weekly", action="system/echo", cadence="weekly")
+    local.delete("/actions/chat/send")
+    local.advance("1h")
+    result = duetime.run("export")
+    assert "pending jobs" in result.stderr
+    assert apply(result.stdout) == "No changes, 2 unchanged\n"
+
+    local.put("/tenants/acme")
+    assert apply(result.stdout, "--tenant acme").endswith("2 created\n")
+    assert apply(result.stdout, "--tenant acme") == "No changes, 2 unchanged\n"
+    local.advance("1d")
+    original, copy = (
+        {s["scheduleId"]: (s["lastRunAt"], s["nextRunAt"]) for s in user.items("/schedules")}
+        for user in (local, local.within("acme"))
+    )
+    assert copy == {name: original[name] for name in ("half", "weekly")}
+    for flags in ("", "--tenant acme"):
+        assert apply(result.stdout, flags) == "No changes, 2 unchanged\n"
 
 
 def test_prune_removes_only_what_that_file_made(apply, local):
@@ -163,6 +194,8 @@ def test_a_file_saved_on_windows_works(apply, local, encoding):
     [
         (schedule("every: 2h"), 5, "already given on line 4"),
         (schedule("timzone: UTC"), 5, "did you mean timezone"),
+        (schedule("runsUsed: 2"), 5, "below maxRuns"),
+        (schedule("note: é\x07"), 5, "control character"),
         (schedule("enabled: no"), 5, "boolean"),
         (schedule("startAt: 2027-03-25"), 5, "no time of day"),
         (schedule("cron: */5 * * * *"), 5, "put quotes"),
@@ -212,6 +245,6 @@ _VALUES = st.recursive(
 @settings(max_examples=60)
 @given(_VALUES)
 def test_any_payload_survives_an_export(payload):
-    text = writing.as_yaml(references.literal({"payload": payload}))
-    read = references.expanded(reading.read("file", text).values, None)
+    text = yaml_file.write_yaml(references.escape_references({"payload": payload}))
+    read = references.expanded(yaml_file.read_yaml("file", text).values, None)
     assert json.dumps(read["payload"]) == json.dumps(payload)

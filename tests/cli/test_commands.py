@@ -73,10 +73,20 @@ def test_a_schedule_goes_through_its_whole_life(duetime, local):
     assert "no schedule" in duetime.error("schedule info s")
 
 
-def test_setting_again_says_what_went_back_to_its_default(duetime):
-    duetime("schedule set s --action chat/send --every 1d --timezone Asia/Tokyo --payload [1]")
-    again = duetime.run("schedule set s --action chat/send --cron @daily")
-    assert again.stderr.endswith("default: payload, timezone\n")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "schedule set s --action chat/send --every 1h --every 2h",
+        "schedule set s --action chat/send --every 1h --timezone UTC --tz Asia/Tokyo",
+        "schedule set s --action chat/send --every 1h --enabled --paused",
+        "run chat send --delay 1h --delay 2h",
+        "--tenant a --tenant b job list",
+        "job --tenant a --tenant b list",
+    ],
+)
+def test_an_option_given_twice_is_refused(duetime, local, line):
+    assert "is given twice" in duetime.error(line)
+    assert local.items("/schedules") + local.items("/jobs") == []
 
 
 @pytest.mark.parametrize(

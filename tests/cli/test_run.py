@@ -70,9 +70,35 @@ def test_a_place_after_run_is_refused_with_both_remedies(duetime, name, line):
     assert f"""--payload '{{"{name}": """ in error
 
 
-def test_a_misspelt_delay_is_pointed_out(duetime):
-    assert "Did you mean --delay?" in duetime.run("run chat send --dealy 5m").stderr
-    assert "Did you mean --time?" in duetime.run("run chat send --run-at tonight").stderr
+@pytest.mark.parametrize(
+    ("flag", "meant"),
+    [
+        ("--at 2027-03-25T21:00Z", "--time"),
+        ("--run-at tonight", "--time"),
+        ("--scheduled-for friday", "--time"),
+        ("--Time 1900000000", "--time"),
+        ("--tiem 09:30", "--time"),
+        ("--date 2027-03-25", "--time or --delay"),
+        ("--send-in 2h", "--time or --delay"),
+        ("--dealy 5m", "--delay"),
+        ("--in '5 minutes'", "--delay"),
+        ("--delay-seconds 30", "--delay"),
+        ("--job-delay 30s", "--delay"),
+        ("--every 1h --delay 5m", "`duetime schedule set`"),
+        ("--paylod {}", "--payload"),
+    ],
+)
+def test_a_mistaken_time_option_is_refused(duetime, local, flag, meant):
+    assert f"Did you mean {meant}?" in duetime.error(f"run chat send {flag}")
+    assert local.items("/jobs") == []
+
+
+@pytest.mark.parametrize(
+    "flags", ["--times 3", "--relay eu", "--expires-at 2030-01-01", "--at home --delay 1h"]
+)
+def test_a_flag_that_is_plainly_a_field_is_accepted(duetime, local, flags):
+    duetime(f"run chat send {flags}")
+    assert [*local.items("/jobs")[0]["payload"].values()] == [flags.split()[1]]
 
 
 def test_wait_tells_each_attempt_and_exits_with_the_outcome(duetime, local):

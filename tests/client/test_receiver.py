@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 import pytest
+from standardwebhooks import Webhook
 
 from duetime import Conflict, Delivery, Invalid, Unauthorized
 from duetime.client.transport import InProcess
@@ -30,7 +31,6 @@ def delivered(world, monkeypatch):
 
 
 def _as_signed(timestamp):
-
     return datetime.fromtimestamp(int(timestamp), UTC)
 
 
@@ -64,6 +64,36 @@ def test_what_was_not_sent_by_duetime_is_refused(delivered):
         own = call.headers["duetime-callback-url"].partition("/callbacks")[0]
         with pytest.raises(Unauthorized):
             Delivery.verify(secret, body, call.headers | changed, duetime_url=own)
+
+
+def test_any_secret_of_a_list_will_do(delivered):
+    secret, call = delivered
+    other = "whsec_" + "A" * 32
+    assert Delivery.verify([other, f"{secret}\n"], call.body, call.headers).job_id == call.job_id
+    with pytest.raises(Unauthorized):
+        Delivery.verify([other], call.body, call.headers)
+
+
+@pytest.mark.parametrize("secret", [None, "", " ", [], [None], "whsec_", "whsec_A", "é", "dt_a"])
+def test_a_missing_or_malformed_secret_is_the_receivers_own_error(secret):
+    with pytest.raises(Invalid, match="signing secret"):
+        Delivery.verify(secret, b"{}", {})
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "payload"),
+    [
+        ("Text/Plain; charset=utf-8", "é 1", "é 1"),
+        ("application/x-www-form-urlencoded", "a=1&b=x+y&b=", {"a": "1", "b": ["x y", ""]}),
+        ("", "", None),
+    ],
+)
+def test_a_payload_is_read_as_its_content_type_says(delivered, content_type, body, payload):
+    secret, call = delivered
+    sent_at = _as_signed(call.headers["webhook-timestamp"])
+    signature = Webhook(secret).sign(call.job_id, sent_at, body)
+    headers = call.headers | {"content-type": content_type, "webhook-signature": signature}
+    assert Delivery.verify(secret, body.encode(), headers).payload == payload
 
 
 def test_an_envelope_is_read_as_a_map_or_as_text():

@@ -5,14 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from duetime import Client, Conflict, Invalid, NotFound, Retry
-from duetime.client import terms
-from duetime.core.models.accounts import TenantRequest
-from duetime.core.models.actions import ActionRequest
-from duetime.core.models.jobs import JobRequest
-from duetime.core.models.schedules import ScheduleRequest
-from duetime.core.models.timing import TimingRequest
-from duetime.core.models.works import WorkRequest, WorkScheduleRequest
 from duetime.local.folder import Folder
+from tests.client import keywords
 
 
 def test_a_job_takes_a_timedelta_or_a_datetime(world, client):
@@ -96,20 +90,8 @@ def test_a_folder_needs_a_store_and_no_server(tmp_path):
         assert client.run("system/echo").status == "pending"
 
 
-@pytest.mark.parametrize(
-    ("options", "model", "positional"),
-    [
-        (terms.NewJob, JobRequest, set()),
-        (terms.ActionOptions, ActionRequest, {"target"}),
-        (terms.TimingOptions, TimingRequest, set()),
-        (terms.ScheduleOptions, ScheduleRequest, {"action", "payload"}),
-        (terms.WorkOptions, WorkRequest, {"action"}),
-        (terms.WorkScheduleOptions, WorkScheduleRequest, set()),
-        (terms.TenantOptions, TenantRequest, set()),
-    ],
-)
-def test_the_keyword_arguments_are_the_fields_of_the_models(options, model, positional):
-    assert options.__annotations__.keys() | positional == model.model_fields.keys()
+def test_the_keyword_arguments_are_the_fields_of_the_models():
+    assert keywords.FILE.read_text() == keywords.source(), "run python -m tests.client.keywords"
 
 
 def test_a_client_for_a_url_loads_no_server_code():

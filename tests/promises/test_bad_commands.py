@@ -48,7 +48,8 @@ def test_any_word_in_any_place_of_a_command(duetime, line):  # noqa: F811
         for n in places:
             outcome(duetime, [*sound[:n], word, *sound[n + 1 :]])
         for option in (option for option in options if not OUT_OF_BOUNDS.search(option)):
-            outcome(duetime, [*sound, f"{option}={word}"])
+            at = sound.index(option) if option in sound else len(sound)
+            outcome(duetime, [*sound[:at], f"{option}={word}", *sound[at + 2 :]])
 
 
 @pytest.mark.parametrize("text", FILES, ids=range(len(FILES)))

@@ -24,7 +24,7 @@ def relative(moment: datetime) -> str:
     seconds = (moment - datetime.now(UTC)).total_seconds()
     if abs(seconds) < 1:
         return "now"
-    # Up to two of a unit are told in the next one down: 90m is clearer than 2h.
+    # Less than two of a unit is shown in the next smaller one: 90m is clearer than 2h.
     unit, size = next((u, s) for u, s in _UNITS if abs(seconds) >= 2 * s or u == "s")
     amount = f"{round(abs(seconds) / size)}{unit}"
     return f"in {amount}" if seconds > 0 else f"{amount} ago"
@@ -54,7 +54,7 @@ def count(number: int, noun: str) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], wraps: str = "") -> None:
-    """The column headed `wraps` gives way to the others. The first holds ids, and is never cut."""
+    """The column headed `wraps` is narrowed first. The first column holds ids, and is never cut."""
     lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     loose = headings.index(wraps) if wraps else len(headings) - 1
@@ -68,7 +68,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], wraps: str 
 def facts(title: str, rows: Mapping[str, object]) -> None:
     """A heading, and under it a line for each fact that has a value."""
     known = {label: plain(value) for label, value in rows.items() if value not in (None, "")}
-    typer.secho("\n".join(_folded(plain(title), width())), bold=True)
+    typer.secho("\n".join(_wrapped(plain(title), width())), bold=True)
     labels = max(map(len, known), default=0) + len(_GAP)
     for label, value in known.items():
         typer.echo(_row([_GAP + label, value], [labels, width() - labels - len(_GAP)]))
@@ -82,7 +82,7 @@ def _row(cells: list[str], widths: list[int]) -> str:
     lines = []
     if cell_len(cells[0]) > widths[0]:
         lines, cells = [cells[0]], ["", *cells[1:]]
-    columns = [_folded(cell, room) for cell, room in zip(cells, widths, strict=True)]
+    columns = [_wrapped(cell, room) for cell, room in zip(cells, widths, strict=True)]
     for depth in range(max(map(len, columns))):
         pieces = ("".join(column[depth : depth + 1]) for column in columns)
         lines.append(_GAP.join(map(_padded, pieces, widths)).rstrip())
@@ -94,8 +94,8 @@ def _padded(text: str, room: int) -> str:
     return (typer.style(text, _COLOURS[text]) if text in _COLOURS else text) + padding
 
 
-def _folded(text: str, room: int) -> list[str]:
-    """Broken between words where it can be, and measured in cells, as some characters take two."""
+def _wrapped(text: str, room: int) -> list[str]:
+    """Breaks between words where it can. Widths are in cells, as some characters take two."""
     if cell_len(text) <= room:
         return [text]
     lines: list[str] = []

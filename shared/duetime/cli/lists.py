@@ -1,4 +1,4 @@
-"""Showing a list: its first items as a table, and word of any more."""
+"""Showing a list: its first items as a table, and a note if there are more."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar

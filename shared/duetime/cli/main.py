@@ -1,19 +1,21 @@
 """The entry point: the table of commands, loaded one at a time so that start-up stays quick."""
 
+import atexit
+import gc
 import pkgutil
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from duetime.cli import session
-from duetime.cli.building import built, finish
+from duetime.cli.app_setup import add_options_and_examples, build_command, refuse_repeated_options
+from duetime.cli.session import Session, shared_options
 from duetime.cli.terminal import report
 from duetime.core.errors import DuetimeError, Unavailable
 
 COMMANDS = {
     "serve": ("serve:serve", "Run the API, the console and the dispatcher."),
-    "init": ("commands.places:init", "Create a store in a folder."),
+    "init": ("commands.init:init", "Create a store in a folder."),
     "demo": ("demo:demo", "Look around a console full of sample data."),
     "run": ("commands.run:run", "Run an action now, after a delay, or at a time."),
     "job": ("commands.jobs:app", "List, inspect, cancel and retry jobs."),
@@ -29,7 +31,7 @@ COMMANDS = {
     "key": ("commands.keys:app", "Make and revoke API keys."),
     "usage": ("commands.reports:usage", "Show the runs that were billed."),
     "notifications": ("commands.reports:notifications", "Show pauses, failures and misses."),
-    "agent": ("commands.places:agents", "Save a folder or a URL under a name."),
+    "agent": ("commands.agents:app", "Save a folder or a URL under a name."),
 }
 # The others take all the shared options. After `run`, most could be payload fields.
 _FEWER_OPTIONS = {"run": ["json"], "serve": ["path", "agent"], "init": ["path", "json"], "demo": []}
@@ -38,17 +40,23 @@ _FEWER_OPTIONS = {"run": ["json"], "serve": ["path", "agent"], "init": ["path", 
 class Root(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self._shared = built(session.shared_options, "shared").params
-        finish(self, self._shared)
+        self._shared = build_command(shared_options, "shared").params
+        add_options_and_examples(self, self._shared)
         self.commands = dict.fromkeys(COMMANDS)  # type: ignore[assignment]
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        refuse_repeated_options(self, ctx, args)
+        return super().parse_args(ctx, args)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
         source, summary = COMMANDS[cmd_name]
-        command = built(pkgutil.resolve_name(f"duetime.cli.{source}"), cmd_name, summary)
+        command = build_command(pkgutil.resolve_name(f"duetime.cli.{source}"), cmd_name, summary)
         taken = _FEWER_OPTIONS.get(cmd_name)
-        finish(command, [p for p in self._shared if taken is None or p.name in taken])
+        add_options_and_examples(
+            command, [p for p in self._shared if taken is None or p.name in taken]
+        )
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
@@ -64,7 +72,7 @@ class Root(TyperGroup):
             if not failure.filename:
                 raise
             error = Unavailable(f"can't use {failure.filename}: {failure.strerror}")
-        report(error, as_json=session.of(ctx).json)
+        report(error, as_json=Session.of(ctx).json)
         raise typer.Exit(1)
 
 
@@ -96,4 +104,8 @@ def duetime(
 
 
 def main() -> None:
+    # Imports and large files make many objects and no garbage, so frequent collection is wasted.
+    gc.set_threshold(200_000)
+    # The collection at exit would walk every object once more, only for the process to end.
+    atexit.register(gc.freeze)
     app(prog_name="duetime")

@@ -1,5 +1,6 @@
 """Options that several commands take, and reading the JSON and pairs that users type."""
 
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,12 +26,8 @@ def argument(metavar: str) -> Any:
 
 
 Text = str | None
-Payload = Annotated[Text, option("JSON", "The payload: JSON, @FILE, or - for standard input.")]
 Wait = Annotated[bool, flag("--wait", "Wait for the job, and exit with its outcome.")]
 IdempotencyKey = Annotated[Text, option("KEY", "The same key and request give the same job.")]
-MaxAttempts = Annotated[int | None, option("N", "Attempts in all, before a job fails.")]
-RetryDelay = Annotated[float | None, option("SECONDS", "The wait before the first retry.")]
-Backoff = Annotated[float | None, option("FACTOR", "How much longer each later wait is.")]
 Every = Annotated[Text, option("STEP", "An interval: 15m, 2h, 1d, 1mo.")]
 Cron = Annotated[Text, option("CRON", "A cron expression, in quotes.")]
 Timezone = Annotated[
@@ -42,8 +39,6 @@ DstGap = Annotated[Text, option("WORD", "A time that clocks skip: run or skip.")
 DstFold = Annotated[Text, option("WORD", "A time that clocks repeat: once or twice.")]
 StartAt = Annotated[Text, option("TIME", "The earliest occurrence. Intervals count from it.")]
 Cadence = Annotated[Text, option("WORD", "hourly, daily, weekly or monthly.")]
-BillingMode = Annotated[Text, option("WORD", "subscription (the default) or usage.")]
-MaxFailures = Annotated[int | None, option("N", "Pause after this many failures in a row.")]
 Limit = Annotated[int, typer.Option(metavar="N", min=1, help="Show at most this many.")]
 All = Annotated[bool, flag("--all", "Show them all.")]
 Cursor = Annotated[Text, option("CURSOR", "Go on from the nextCursor of --json.")]
@@ -52,10 +47,6 @@ Cursor = Annotated[Text, option("CURSOR", "Go on from the nextCursor of --json."
 def given(**options: Any) -> Any:
     """Those that the user gave, as keyword arguments. The API checks their values."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-def retry_policy(attempts: int | None, delay: float | None, backoff: float | None) -> Any:
-    return given(max_attempts=attempts, delay_seconds=delay, backoff=backoff) or None
 
 
 def read_file(name: str) -> bytes:
@@ -75,9 +66,7 @@ def read_text(name: str) -> str:
         raise Invalid(f"{name}, line {line}: this is not UTF-8; save the file as UTF-8") from None
 
 
-def read_json(flag: str, text: str | None, absent: Any = None) -> Any:
-    if text is None:
-        return absent
+def read_json(flag: str, text: str) -> Any:
     if text == "-" or text.startswith("@"):
         text = read_text(text.removeprefix("@"))
     return parse_json(flag, text)
@@ -91,6 +80,14 @@ def parse_json(source: str, text: str) -> Any:
             f'{source} is not JSON ({error}); write it like \'{{"text": "hello"}}\'',
             code="INVALID_JSON",
         ) from None
+
+
+def read_text_or_json(flag: str, text: str) -> Any:
+    return read_json(flag, text) if text.lstrip().startswith(("{", "@")) else text
+
+
+def split_words(texts: Iterable[str]) -> list[Any]:
+    return re.findall(r"[^\s,]+", " ".join(texts))
 
 
 def pairs(flag: str, texts: Iterable[str], mark: str) -> dict[str, str]:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from duetime.cli import agents
-from duetime.cli.agents import Place
+from duetime.cli import profiles
+from duetime.cli.profiles import Profile
 from duetime.cli.terminal import note, print_json
 from duetime.core.errors import Invalid
 
@@ -31,42 +31,49 @@ class Session:
     tenant: str | None = None
     json: bool = False
 
+    @staticmethod
+    def of(ctx: typer.Context) -> "Session":
+        root: Any = ctx.find_root()
+        root.obj = session = root.obj or Session(root)
+        return session
+
     @cached_property
-    def place(self) -> Place:
+    def profile(self) -> Profile:
         given = [f"--{name}" for name in ("path", "url", "agent") if getattr(self, name)]
         if len(given) > 1:
             raise Invalid(f"{' and '.join(given)} each say where to connect; keep one of them")
         if self.agent:
-            return agents.find(self.agent)
+            return profiles.find(self.agent)
         if self.path:
-            return Place(path=self.path)
+            return Profile(path=self.path)
         url = self.url or os.environ.get("DUETIME_URL", "").strip()
-        return Place(url=url) if url else Place(path=".")
+        return Profile(url=url) if url else Profile(path=".")
 
     @property
     def folder(self) -> Path:
         """For the commands that make a store. DUETIME_URL means nothing to them."""
         if not (self.path or self.url or self.agent):
             return Path()
-        if not self.place.path:
+        if not self.profile.path:
             raise Invalid("this command works on a folder, not a URL; give --path")
-        return Path(self.place.path).expanduser()
+        return Path(self.profile.path).expanduser()
 
     @cached_property
     def client(self) -> "Client":
         from duetime.client import Client
 
-        place = self.place
-        client = Client(place.url, place.key, path=place.path, tenant=self.tenant or place.tenant)
+        profile = self.profile
+        tenant = self.tenant or profile.tenant
+        client = Client(profile.url, profile.key, path=profile.path, tenant=tenant)
         return self.context.with_resource(client)
 
     def any_client(self) -> "Client":
-        """For a question that no record bears on. Where there is no store, a scratch one serves."""
+        """For a request that reads no records. Without a store, it uses a temporary one."""
         from tempfile import TemporaryDirectory
 
         from duetime.local.folder import Folder
 
-        if self.place.path and not Folder(self.folder).database.exists():
+        if self.profile.path and not Folder(self.folder).database.exists():
             scratch = self.context.with_resource(TemporaryDirectory())
             Folder(Path(scratch)).create()
             return Session(self.context, path=scratch).client
@@ -74,25 +81,24 @@ class Session:
 
     def show(self, reply: M, for_people: Callable[[M], object]) -> None:
         if self.json:
-            print_json({"success": True, "data": reply.model_dump(mode="json")})
+            print_json({"success": True, "data": reply.model_dump(mode="json", warnings=False)})
         else:
             for_people(reply)
 
-    def unattended(self) -> bool:
+    def has_no_server(self) -> bool:
         """Whether this is a folder that no server is running on."""
+        if self.profile.path is None:
+            return False
         from duetime.local.folder import Folder
 
-        return self.place.path is not None and not Folder(self.folder).served()
+        return not Folder(self.folder).served()
 
-    def warn_if_unattended(self) -> None:
-        if self.unattended():
+    def warn_if_no_server(self) -> None:
+        if self.has_no_server():
             note("No server is running on this folder. Jobs wait until `duetime serve` starts.")
 
 
-def of(ctx: typer.Context) -> Session:
-    root: Any = ctx.find_root()
-    root.obj = session = root.obj or Session(root)
-    return session
+of = Session.of
 
 
 def _remember(ctx: typer.Context, param: typer.CallbackParam, value: Any) -> None:
@@ -101,9 +107,9 @@ def _remember(ctx: typer.Context, param: typer.CallbackParam, value: Any) -> Non
     # An unset shell variable must not turn a command on the current folder, or on `default`.
     if isinstance(value, str) and not value.strip():
         raise typer.BadParameter("it is empty")
-    if getattr(of(ctx), str(param.name)) not in (None, False, value):
+    if getattr(Session.of(ctx), str(param.name)) not in (None, False, value):
         raise typer.BadParameter("it was given twice, with different values")
-    setattr(of(ctx), str(param.name), value)
+    setattr(Session.of(ctx), str(param.name), value)
 
 
 def _option(flag: str, metavar: str | None, help: str) -> Any:

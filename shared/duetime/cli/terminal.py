@@ -1,4 +1,4 @@
-"""Writing to the terminal. Whatever users or targets wrote goes through `plain` on its way."""
+"""Writing to the terminal. Text from users or targets is escaped by `plain` first."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def escaped(text: str) -> str:
 
 
 def plain(text: object) -> str:
-    """As one line that can't restyle the terminal."""
+    """The text as one line, with nothing in it that could restyle the terminal."""
     return escaped(str(text).replace("\r", "\\r").replace("\n", "\\n").replace("\t", " "))
 
 
@@ -71,7 +71,7 @@ def report(error: DuetimeError, as_json: bool) -> None:
 
 @contextmanager
 def progress(text: str) -> Iterator[Callable[[str], object]]:
-    """A spinner on a terminal's standard error. It gives a function that changes its text."""
+    """A spinner on a terminal's standard error. It yields a function that changes its text."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return
@@ -79,4 +79,4 @@ def progress(text: str) -> Iterator[Callable[[str], object]]:
     from rich.text import Text
 
     with Console(stderr=True).status(Text(text)) as status:
-        yield lambda news: status.update(Text(plain(news)))
+        yield lambda message: status.update(Text(plain(message)))

@@ -3,42 +3,44 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from pydantic.alias_generators import to_camel
-
 from duetime.client import wire
 from duetime.client.connection import Resource
+from duetime.client.keywords import Moment, PlanOptions, TenantOptions
 from duetime.client.listing import Listing
-from duetime.client.terms import Moment, TenantOptions
-from duetime.core.calendar.steps import Cadence
-from duetime.core.models.accounts import KeyView, NewKey, PlanView, ProvidersView, Role, TenantView
+from duetime.core.models.accounts import (
+    KeyView,
+    NewKey,
+    PlanRequest,
+    PlanView,
+    ProvidersView,
+    Role,
+    TenantRequest,
+    TenantView,
+)
 from duetime.core.models.base import Deleted, Page
-from duetime.core.models.reports import Usage, UsageEntry
+from duetime.core.models.reports import Usage, UsageEntry, UsageQuery
 
 
 class Tenants(Resource):
     def put(self, tenant_id: str, **options: Unpack[TenantOptions]) -> TenantView:
         """Create or change a tenant. An option left out keeps its value, and None clears it."""
-        body = {to_camel(name): value for name, value in options.items()}
-        return self._api.put(TenantView, f"/tenants/{wire.part(tenant_id, 'tenant')}", body)
+        body = wire.changes(TenantRequest, options)
+        return self._api.put(TenantView, f"/tenants/{wire.path_part(tenant_id, 'tenant')}", body)
 
     def get(self, tenant_id: str) -> TenantView:
-        return self._api.get(TenantView, f"/tenants/{wire.part(tenant_id, 'tenant')}")
+        return self._api.get(TenantView, f"/tenants/{wire.path_part(tenant_id, 'tenant')}")
 
     def list(self) -> Listing[TenantView]:
         return Listing(self._api, Page[TenantView], "/tenants")
 
 
 class Plans(Resource):
-    def put(
-        self, code: str, *, max_works: int, cadences: Sequence[Cadence], usage_price_cents: int
-    ) -> PlanView:
-        body = wire.fields(
-            max_works=max_works, cadences=cadences, usage_price_cents=usage_price_cents
-        )
-        return self._api.put(PlanView, f"/plans/{wire.part(code, 'plan')}", body)
+    def put(self, code: str, **options: Unpack[PlanOptions]) -> PlanView:
+        body = wire.fields(PlanRequest, options)
+        return self._api.put(PlanView, f"/plans/{wire.path_part(code, 'plan')}", body)
 
     def get(self, code: str) -> PlanView:
-        return self._api.get(PlanView, f"/plans/{wire.part(code, 'plan')}")
+        return self._api.get(PlanView, f"/plans/{wire.path_part(code, 'plan')}")
 
     def list(self) -> Listing[PlanView]:
         return Listing(self._api, Page[PlanView], "/plans")
@@ -46,11 +48,13 @@ class Plans(Resource):
 
 class Providers(Resource):
     def put(self, capability: str, providers: Sequence[str]) -> ProvidersView:
-        path = f"/providers/{wire.part(capability, 'capability')}"
+        path = f"/providers/{wire.path_part(capability, 'capability')}"
         return self._api.put(ProvidersView, path, {"providers": providers})
 
     def get(self, capability: str) -> ProvidersView:
-        return self._api.get(ProvidersView, f"/providers/{wire.part(capability, 'capability')}")
+        return self._api.get(
+            ProvidersView, f"/providers/{wire.path_part(capability, 'capability')}"
+        )
 
     def list(self) -> Listing[ProvidersView]:
         return Listing(self._api, Page[ProvidersView], "/providers")
@@ -59,10 +63,10 @@ class Providers(Resource):
 class Keys(Resource):
     def create(self, role: Role, name: str | None = None) -> NewKey:
         """The reply is the only place where the key is ever shown."""
-        return self._api.post(NewKey, "/keys", wire.fields(role=role, name=name))
+        return self._api.post(NewKey, "/keys", {"role": role, "name": name})
 
     def delete(self, key_id: str) -> Deleted:
-        return self._api.delete(Deleted, f"/keys/{wire.part(key_id, 'key id')}")
+        return self._api.delete(Deleted, f"/keys/{wire.path_part(key_id, 'key id')}")
 
     def list(self) -> Listing[KeyView]:
         return Listing(self._api, Page[KeyView], "/keys")
@@ -79,8 +83,8 @@ class Ledger(Resource):
         return self._api.send("GET", "/usage", query=query, repeatable=True).body.decode()
 
     def list(self, start: Moment | None = None, to: Moment | None = None) -> Listing[UsageEntry]:
-        return Listing(self._api, Usage, "/usage", **_period(start, to))
+        return Listing(self._api, Usage, "/usage", _period(start, to))
 
 
 def _period(start: Moment | None, to: Moment | None) -> dict[str, object]:
-    return wire.fields(**{"from": start, "to": to})
+    return wire.fields(UsageQuery, {"start": start, "to": to})

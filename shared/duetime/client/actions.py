@@ -5,10 +5,10 @@ from typing import Any, Unpack
 
 from duetime.client import wire
 from duetime.client.connection import Resource
+from duetime.client.keywords import ActionOptions
 from duetime.client.listing import Listing
-from duetime.client.terms import ActionOptions
 from duetime.core.errors import Invalid, shown
-from duetime.core.models.actions import ActionView
+from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.base import Deleted, Page
 from duetime.core.models.targets import AwsTarget, HttpTarget
 
@@ -22,9 +22,10 @@ class Actions(Resource):
         target: str | HttpTarget | AwsTarget | Mapping[str, Any],
         **options: Unpack[ActionOptions],
     ) -> ActionView:
-        """Register an action, or replace its terms. A URL or an ARN is enough for a target."""
+        """Register an action, or replace its settings. A URL or an ARN is enough for a target."""
         whole = target_at(target) if isinstance(target, str) else target
-        return self._api.put(ActionView, _path(name), wire.fields(target=whole, **options))
+        body = wire.fields(ActionRequest, {"target": whole, **options})
+        return self._api.put(ActionView, _path(name), body)
 
     def get(self, name: str) -> ActionView:
         return self._api.get(ActionView, _path(name))
@@ -47,4 +48,4 @@ def _path(name: str) -> str:
     service, slash, action = name.partition("/")
     if not slash:
         raise Invalid(f"{shown(name)} is not an action; write service/action, like chat/send")
-    return f"/actions/{wire.part(service, 'service')}/{wire.part(action, 'action')}"
+    return f"/actions/{wire.path_part(service, 'service')}/{wire.path_part(action, 'action')}"

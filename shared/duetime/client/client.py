@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Self
 
-from duetime.client import wire
 from duetime.client.accounts import Keys, Ledger, Plans, Providers, Tenants
 from duetime.client.actions import Actions
 from duetime.client.connection import Connection
@@ -59,7 +58,7 @@ class Client:
         return Listing(self._api, Page[NotificationView], "/notifications")
 
     def dispatch(self, limit: int | None = None) -> DispatchCounts:
-        return self._api.post(DispatchCounts, "/dispatch", wire.fields(limit=limit))
+        return self._api.post(DispatchCounts, "/dispatch", {"limit": limit})
 
     def health(self) -> Health:
         """Raises Unavailable unless a dispatcher is running."""

@@ -1,4 +1,4 @@
-"""Making one request: who is calling, and when it is safe to try again."""
+"""Sending one request with the caller's key, and retrying it where that is safe."""
 
 import string
 import time
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from random import uniform
 from urllib.parse import quote
 
-from duetime.client import wire
+from duetime.client import replies, wire
 from duetime.client.transport import Answer, Call, Transport
 from duetime.core.errors import DuetimeError, Invalid, Unavailable
 from duetime.core.ids import random_id
@@ -30,22 +30,22 @@ class Connection:
             raise Invalid("the API key holds a character that no key has; copy it again")
 
     def get(self, model: type[M], path: str, query: Mapping[str, object] = {}) -> M:
-        return _read(model, self.send("GET", path, query=query, repeatable=True))
+        return replies.read(model, self.send("GET", path, query=query, repeatable=True))
 
     def put(self, model: type[M], path: str, body: object) -> M:
-        return _read(model, self.send("PUT", path, body, repeatable=True))
+        return replies.read(model, self.send("PUT", path, body, repeatable=True))
 
     def post(self, model: type[M], path: str, body: object = None, repeatable: bool = False) -> M:
-        return _read(model, self.send("POST", path, body, repeatable=repeatable))
+        return replies.read(model, self.send("POST", path, body, repeatable=repeatable))
 
     def post_once(self, model: type[M], path: str, body: object, key: str | None) -> M:
-        """Under an idempotency key, so that it takes effect once however often it is sent."""
+        """Sends an idempotency key, so that a retried request takes effect only once."""
         plain = quote(key or random_id(32), string.punctuation + " ", errors="surrogateescape")
         header = {"Idempotency-Key": plain}
-        return _read(model, self.send("POST", path, body, headers=header, repeatable=True))
+        return replies.read(model, self.send("POST", path, body, headers=header, repeatable=True))
 
     def delete(self, model: type[M], path: str) -> M:
-        return _read(model, self.send("DELETE", path, repeatable=False))
+        return replies.read(model, self.send("DELETE", path, repeatable=False))
 
     def send(
         self,
@@ -59,12 +59,12 @@ class Connection:
     ) -> Answer:
         sent = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
         if self.tenant is not None:
-            sent["Duetime-Tenant"] = wire.part(self.tenant, "tenant")
+            sent["Duetime-Tenant"] = wire.path_part(self.tenant, "tenant")
         content = b"" if body is None else wire.encode(body)
         call = Call(method, path, wire.query_string(query), {**sent, **headers}, content)
-        return self._persist(call, _NOTHING_DONE + (_PERHAPS_DONE if repeatable else ()))
+        return self._send_with_retries(call, _NOTHING_DONE + (_PERHAPS_DONE if repeatable else ()))
 
-    def _persist(self, call: Call, transient: tuple[str, ...]) -> Answer:
+    def _send_with_retries(self, call: Call, transient: tuple[str, ...]) -> Answer:
         failures = 0
         while True:
             error: DuetimeError
@@ -75,7 +75,7 @@ class Connection:
             else:
                 if answer.status == 200:
                     return answer
-                error, asked = wire.error_of(answer), answer.headers.get("Retry-After", "")
+                error, asked = replies.error_of(answer), answer.headers.get("Retry-After", "")
             if error.code not in transient or failures >= self.retries:
                 raise error
             pause = max(uniform(0.1, 0.3) * 2**failures, int(asked) if asked.isdecimal() else 0)
@@ -88,8 +88,3 @@ class Resource:
     """The routes under one path."""
 
     _api: Connection
-
-
-def _read(model: type[M], answer: Answer) -> M:
-
-    return model.model_validate(wire.data_of(answer))

@@ -7,12 +7,12 @@ from typing import Any, Unpack
 
 from duetime.client import batches, wire
 from duetime.client.connection import Resource
+from duetime.client.keywords import JobFilters, JobOptions, NewJob
 from duetime.client.listing import Listing
-from duetime.client.terms import JobOptions, NewJob
 from duetime.core.errors import DuetimeError
 from duetime.core.ids import random_id
 from duetime.core.models.base import Page
-from duetime.core.models.jobs import JobStatus, JobView, Ticket, Tickets
+from duetime.core.models.jobs import JobQuery, JobRequest, JobView, Ticket, Tickets
 
 _LONGEST_POLL_SECONDS = 1
 
@@ -24,7 +24,7 @@ class Jobs(Resource):
     def create(self, action: str, payload: Any = {}, **options: Unpack[JobOptions]) -> Ticket:  # noqa: B006
         """Run an action now, after a `delay`, or at a `time`."""
         options["idempotency_key"] = options.get("idempotency_key") or random_id(32)
-        body = wire.fields(action=action, **options) | {"payload": payload}
+        body = wire.fields(JobRequest, {"action": action, "payload": payload, **options})
         return self._api.post(Ticket, "/jobs", body, repeatable=True)
 
     def create_many(
@@ -58,9 +58,9 @@ class Jobs(Resource):
         return self._api.post(JobView, f"{_path(job)}/abort")
 
     def watch(self, job: Job) -> Iterator[JobView]:
-        """The job as it stands, again and again, until it has finished."""
+        """Polls the job and yields each reading, the last of which is the finished job."""
         pause = 0.02
-        while (view := self.get(job)).status in ("pending", "running"):
+        while not (view := self.get(job)).finished_at:
             yield view
             time.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
@@ -75,13 +75,11 @@ class Jobs(Resource):
                 raise TimeoutError(f"{view.job_id} is still {view.status} after {seconds:g} s")
         return view
 
-    def list(
-        self, *, status: JobStatus | None = None, schedule_id: str | None = None
-    ) -> Listing[JobView]:
+    def list(self, **filters: Unpack[JobFilters]) -> Listing[JobView]:
         """Pending jobs come soonest first, and others newest first."""
-        return Listing(self._api, Page[JobView], "/jobs", status=status, schedule_id=schedule_id)
+        return Listing(self._api, Page[JobView], "/jobs", wire.fields(JobQuery, filters))
 
 
 def _path(job: Job) -> str:
     job_id = job if isinstance(job, str) else job.job_id
-    return f"/jobs/{wire.part(job_id, 'job id')}"
+    return f"/jobs/{wire.path_part(job_id, 'job id')}"

@@ -1,9 +1,8 @@
 """A list that fetches its pages as they are needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Generic, TypeVar
 
-from duetime.client import wire
 from duetime.client.connection import Connection
 from duetime.core.limits import MAX_PAGE
 from duetime.core.models.base import Page
@@ -13,9 +12,10 @@ _FIRST_PAGE = 100
 
 
 class Listing(Generic[T]):
-    def __init__(self, api: Connection, model: type[Page[T]], path: str, **filters: object) -> None:
-        self._api, self._model, self._path = api, model, path
-        self._filters = wire.fields(**filters)
+    def __init__(
+        self, api: Connection, model: type[Page[T]], path: str, filters: Mapping[str, object] = {}
+    ) -> None:
+        self._api, self._model, self._path, self._filters = api, model, path, filters
 
     def __iter__(self) -> Iterator[T]:
         page = self._fetch(_FIRST_PAGE, None)
@@ -34,5 +34,5 @@ class Listing(Generic[T]):
         return page.model_copy(update={"items": items})
 
     def _fetch(self, limit: int, cursor: str | None) -> Page[T]:
-        query = self._filters | wire.fields(limit=min(limit, MAX_PAGE), cursor=cursor)
+        query = {**self._filters, "limit": min(limit, MAX_PAGE), "cursor": cursor}
         return self._api.get(self._model, self._path, query)

@@ -1,21 +1,26 @@
-"""For the other end: checking a delivery, and reporting on long work."""
+"""For receivers: verifying a delivery, and reporting on long work."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
+from urllib.parse import parse_qs
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 from pydantic_core import from_json
 
-from duetime.client import wire
 from duetime.client.connection import Connection
 from duetime.client.transport import Http
 from duetime.core.errors import Invalid, Unauthorized
 from duetime.core.models.base import Reply
 from duetime.core.models.jobs import Receipt
 
+if TYPE_CHECKING:
+    from standardwebhooks import Webhook
+
 _TIMEOUT_SECONDS = 35
+_SECRET = re.compile(r"(whsec_)?(?=[^=]{2})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2,3}={0,2})?")
 
 
 class Headers(Protocol):
@@ -42,22 +47,24 @@ class Delivery(Reply):
 
     @classmethod
     def verify(
-        cls, secret: str, body: bytes | str, headers: Headers, *, duetime_url: str | None = None
+        cls,
+        secret: str | Sequence[str] | None,
+        body: bytes | str,
+        headers: Headers,
+        *,
+        duetime_url: str | None = None,
     ) -> Self:
         """Reads an HTTP delivery, or raises Unauthorized. `body` is the raw one, as it arrived.
 
-        The signature covers the job id, the time and the body. With `duetime_url`, a callback
-        URL that leads anywhere else is refused too.
+        The signature covers the job id, the time and the body, and may be by any secret of a
+        list. With `duetime_url`, a callback URL that leads anywhere else is refused too.
         """
-        from standardwebhooks import Webhook, WebhookVerificationError
-
         sent = {name.lower(): value for name, value in headers.items()}
+        _check_signature(_verifiers(secret), body, sent)
         try:
-            Webhook(secret.strip()).verify(body, sent, json_parse=False)
-            delivery = cls.model_validate(_envelope(sent) | {"payload": from_json(body)})
-        except (WebhookVerificationError, ValidationError) as error:
-            cause = "its duetime- headers are amiss" if isinstance(error, ValueError) else error
-            raise _not_genuine(cause) from None
+            delivery = cls.model_validate(_envelope(sent) | {"payload": _payload(body, sent)})
+        except ValueError:
+            raise _not_genuine("its headers are missing or malformed") from None
         if duetime_url and delivery.callback:
             base = f"{duetime_url.rstrip('/')}/callbacks/"
             if not delivery.callback.url.startswith(base):
@@ -77,7 +84,7 @@ class Delivery(Reply):
     def fail(self, error: str | BaseException) -> Receipt:
         """The job's retry policy decides what follows."""
         text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
-        return self._report("fail", wire.fields(error=text))
+        return self._report("fail", {"error": text})
 
     def heartbeat(self) -> Receipt:
         """Starts the time-out afresh. Raises Conflict once the attempt is over: stop work then."""
@@ -89,6 +96,46 @@ class Delivery(Reply):
         with closing(Http(self.callback.url, _TIMEOUT_SECONDS)) as http:
             api = Connection(http, self.callback.token)
             return api.post(Receipt, f"/{verb}", body, repeatable=True)
+
+
+def _verifiers(secret: str | Sequence[str] | None) -> list["Webhook"]:
+    """A missing secret is the receiver's own mistake, so it is not reported as a forgery."""
+    from standardwebhooks import Webhook
+
+    secrets = [secret] if isinstance(secret, str) else secret or []
+    if not secrets or not all(isinstance(each, str) and each.strip() for each in secrets):
+        raise Invalid(
+            "the signing secret is missing; give the action's signing_secret, "
+            "which only a manager's key can read"
+        )
+    if not all(_SECRET.fullmatch(each.strip()) for each in secrets):
+        raise Invalid("this is not a signing secret; copy the action's, which starts with whsec_")
+    return [Webhook(each.strip()) for each in secrets]
+
+
+def _check_signature(verifiers: list["Webhook"], body: bytes | str, sent: dict[str, str]) -> None:
+    from standardwebhooks import WebhookVerificationError
+
+    for verifier in verifiers:
+        try:
+            verifier.verify(body, sent, json_parse=False)
+        except (WebhookVerificationError, UnicodeError) as error:
+            cause = error
+        else:
+            return
+    raise _not_genuine(cause)
+
+
+def _payload(body: bytes | str, headers: dict[str, str]) -> Any:
+    """The body follows the action's Content-Type. A GET has none, so its payload is None."""
+    media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+    text = body if isinstance(body, str) else bytes(body).decode()
+    if media_type.startswith("text/"):
+        return text
+    if media_type == "application/x-www-form-urlencoded":
+        form = parse_qs(text, keep_blank_values=True)
+        return {name: values if len(values) > 1 else values[0] for name, values in form.items()}
+    return from_json(text) if text else None
 
 
 def _envelope(headers: dict[str, str]) -> dict[str, object]:

@@ -4,12 +4,18 @@ from typing import Any, Unpack
 
 from duetime.client import wire
 from duetime.client.connection import Resource
+from duetime.client.keywords import Moment, PreviewOptions, ScheduleFilters, ScheduleOptions
 from duetime.client.listing import Listing
-from duetime.client.terms import Moment, ScheduleOptions, TimingOptions
 from duetime.core.models.base import Deleted, Page
 from duetime.core.models.jobs import Ticket
-from duetime.core.models.schedules import Backfill, ScheduleStatus, ScheduleView
-from duetime.core.models.timing import Preview
+from duetime.core.models.schedules import (
+    Backfill,
+    BackfillRequest,
+    ScheduleQuery,
+    ScheduleRequest,
+    ScheduleView,
+)
+from duetime.core.models.timing import Preview, PreviewRequest
 
 
 class Schedules(Resource):
@@ -20,8 +26,8 @@ class Schedules(Resource):
         payload: Any = {},  # noqa: B006
         **options: Unpack[ScheduleOptions],
     ) -> ScheduleView:
-        """Create a schedule, or replace its terms. Give one of `every`, `cron` and `cadence`."""
-        body = wire.fields(action=action, **options) | {"payload": payload}
+        """Create a schedule, or replace its settings. Give one timing, such as `cron`."""
+        body = wire.fields(ScheduleRequest, {"action": action, "payload": payload, **options})
         return self._api.put(ScheduleView, _path(schedule_id), body)
 
     def get(self, schedule_id: str) -> ScheduleView:
@@ -41,25 +47,22 @@ class Schedules(Resource):
         self, schedule_id: str, start: Moment, to: Moment, *, idempotency_key: str | None = None
     ) -> Backfill:
         """A job for each occurrence of a past period."""
-        path, period = f"{_path(schedule_id)}/backfill", wire.fields(**{"from": start, "to": to})
+        path = f"{_path(schedule_id)}/backfill"
+        period = wire.fields(BackfillRequest, {"start": start, "to": to})
         return self._api.post_once(Backfill, path, period, idempotency_key)
 
     def delete(self, schedule_id: str) -> Deleted:
         return self._api.delete(Deleted, _path(schedule_id))
 
-    def preview(
-        self, *, after: Moment | None = None, count: int = 10, **timing: Unpack[TimingOptions]
-    ) -> Preview:
+    def preview(self, **timing: Unpack[PreviewOptions]) -> Preview:
         """The times at which a schedule with this timing would fire."""
-        body = wire.fields(after=after, count=count, **timing)
+        body = wire.fields(PreviewRequest, timing)
         return self._api.post(Preview, "/preview", body, repeatable=True)
 
-    def list(
-        self, *, status: ScheduleStatus | None = None, due_before: Moment | None = None
-    ) -> Listing[ScheduleView]:
-        model = Page[ScheduleView]
-        return Listing(self._api, model, "/schedules", status=status, due_before=due_before)
+    def list(self, **filters: Unpack[ScheduleFilters]) -> Listing[ScheduleView]:
+        query = wire.fields(ScheduleQuery, filters)
+        return Listing(self._api, Page[ScheduleView], "/schedules", query)
 
 
 def _path(schedule_id: str) -> str:
-    return f"/schedules/{wire.part(schedule_id, 'schedule id')}"
+    return f"/schedules/{wire.path_part(schedule_id, 'schedule id')}"

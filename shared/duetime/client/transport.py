@@ -1,4 +1,4 @@
-"""The two ways to the API: over HTTP, or straight into its routes.
+"""The two transports: HTTP, and calling the API's routes in this process.
 
 Each imports what it needs when it is made, so that neither pays for the other's start-up.
 """
@@ -101,7 +101,7 @@ class InProcess:
 
 
 def open_folder(path: Path) -> tuple[Transport, str]:
-    """The way into a folder's store, and the key that makes its user the operator."""
+    """A transport to a folder's store, and an operator key for it."""
     from duetime.local.direct import DirectApi
     from duetime.local.folder import Folder
 

@@ -4,16 +4,17 @@ from typing import Unpack
 
 from duetime.client import wire
 from duetime.client.connection import Resource
+from duetime.client.keywords import WorkOptions, WorkScheduleOptions
 from duetime.client.listing import Listing
-from duetime.client.terms import WorkOptions, WorkScheduleOptions
 from duetime.core.models.base import Deleted, Page
 from duetime.core.models.jobs import Ticket
-from duetime.core.models.works import WorkScheduleView, WorkView
+from duetime.core.models.works import WorkRequest, WorkScheduleRequest, WorkScheduleView, WorkView
 
 
 class Works(Resource):
     def put(self, work_id: str, action: str, **options: Unpack[WorkOptions]) -> WorkView:
-        return self._api.put(WorkView, _path(work_id), wire.fields(action=action, **options))
+        body = wire.fields(WorkRequest, {"action": action, **options})
+        return self._api.put(WorkView, _path(work_id), body)
 
     def get(self, work_id: str) -> WorkView:
         return self._api.get(WorkView, _path(work_id))
@@ -25,7 +26,8 @@ class Works(Resource):
         self, work_id: str, **options: Unpack[WorkScheduleOptions]
     ) -> WorkScheduleView:
         """Set, pause or resume the work's schedule. An option left out keeps its value."""
-        return self._api.put(WorkScheduleView, f"{_path(work_id)}/schedule", wire.fields(**options))
+        body = wire.fields(WorkScheduleRequest, options)
+        return self._api.put(WorkScheduleView, f"{_path(work_id)}/schedule", body)
 
     def get_schedule(self, work_id: str) -> WorkScheduleView:
         return self._api.get(WorkScheduleView, f"{_path(work_id)}/schedule")
@@ -41,4 +43,4 @@ class Works(Resource):
 
 
 def _path(work_id: str) -> str:
-    return f"/works/{wire.part(work_id, 'work id')}"
+    return f"/works/{wire.path_part(work_id, 'work id')}"

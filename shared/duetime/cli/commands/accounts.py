@@ -1,16 +1,21 @@
-"""The operator's registers: `duetime tenant`, `duetime plan` and `duetime provider`."""
+"""The operator's commands: `duetime tenant`, `duetime plan` and `duetime provider`."""
 
-import re
-from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from duetime.cli import session
+from duetime.cli.fields import Fields, model_options
 from duetime.cli.layout import table
 from duetime.cli.lists import fetch, show_list
-from duetime.cli.options import All, Cursor, Limit, Text, argument, given, option
-from duetime.core.models.accounts import PlanView, ProvidersView, TenantView
+from duetime.cli.options import All, Cursor, Limit, argument, split_words
+from duetime.cli.session import Session
+from duetime.core.models.accounts import (
+    PlanRequest,
+    PlanView,
+    ProvidersView,
+    TenantRequest,
+    TenantView,
+)
 
 tenants, plans, providers = typer.Typer(), typer.Typer(), typer.Typer()
 TenantId = Annotated[str, argument("ID")]
@@ -23,19 +28,15 @@ _PROVIDERS = ("CAPABILITY", "PROVIDERS")
 
 
 @tenants.command("set")
-def set_tenant(
-    ctx: typer.Context,
-    tenant_id: TenantId,
-    plan: Annotated[Text, option("CODE", "Its plan, or '' for none.")] = None,
-    notify_action: Annotated[Text, option("ACTION", "Delivers its notifications, or ''.")] = None,
-) -> None:
-    """Create a tenant, or change the terms that you give.
+@model_options(TenantRequest)
+def set_tenant(ctx: typer.Context, tenant_id: TenantId, fields: Fields) -> None:
+    """Create a tenant, or change the settings that you give.
 
     $ duetime tenant set acme --plan standard
     """
-    here, terms = session.of(ctx), given(plan=plan, notify_action=notify_action)
-    tenant = here.client.tenants.put(tenant_id, **{n: value or None for n, value in terms.items()})
-    here.show(tenant, lambda _: table(_TENANT, [_tenant(tenant)]))
+    session, changes = Session.of(ctx), {name: value or None for name, value in fields.items()}
+    tenant = session.client.tenants.put(tenant_id, **changes)
+    session.show(tenant, lambda _: table(_TENANT, [_tenant(tenant)]))
 
 
 @tenants.command("list")
@@ -46,9 +47,9 @@ def list_tenants(
 
     $ duetime tenant list
     """
-    here = session.of(ctx)
-    page = fetch(here.client.tenants.list(), None if all else limit, cursor)
-    show_list(here, page, _TENANT, _tenant, empty="No tenants.")
+    session = Session.of(ctx)
+    page = fetch(session.client.tenants.list(), None if all else limit, cursor)
+    show_list(session, page, _TENANT, _tenant, empty="No tenants.")
 
 
 @tenants.command("info")
@@ -57,27 +58,22 @@ def tenant_info(ctx: typer.Context, tenant_id: TenantId) -> None:
 
     $ duetime tenant info acme
     """
-    here = session.of(ctx)
-    here.show(here.client.tenants.get(tenant_id), lambda found: table(_TENANT, [_tenant(found)]))
+    session = Session.of(ctx)
+    session.show(
+        session.client.tenants.get(tenant_id), lambda found: table(_TENANT, [_tenant(found)])
+    )
 
 
 @plans.command("set")
-def set_plan(
-    ctx: typer.Context,
-    code: Code,
-    max_works: Annotated[int, option("N", "How many schedules may be active.")],
-    cadences: Annotated[list[str], option("WORDS", "The cadences included, with commas.")],
-    usage_price_cents: Annotated[int, option("N", "The price of a run billed by usage.")],
-) -> None:
+@model_options(PlanRequest, required=["max_works", "cadences", "usage_price_cents"])
+def set_plan(ctx: typer.Context, code: Code, fields: Fields) -> None:
     """Create a plan, or replace it.
 
     $ duetime plan set pro --max-works 9 --cadences daily --usage-price-cents 99
     """
-    here = session.of(ctx)
-    plan = here.client.plans.put(
-        code, max_works=max_works, cadences=_words(cadences), usage_price_cents=usage_price_cents
-    )
-    here.show(plan, lambda _: table(_PLAN, [_plan(plan)]))
+    session = Session.of(ctx)
+    plan = session.client.plans.put(code, **fields)
+    session.show(plan, lambda _: table(_PLAN, [_plan(plan)]))
 
 
 @plans.command("list")
@@ -86,8 +82,8 @@ def list_plans(ctx: typer.Context) -> None:
 
     $ duetime plan list
     """
-    here = session.of(ctx)
-    show_list(here, fetch(here.client.plans.list()), _PLAN, _plan, empty="No plans.")
+    session = Session.of(ctx)
+    show_list(session, fetch(session.client.plans.list()), _PLAN, _plan, empty="No plans.")
 
 
 @plans.command("info")
@@ -96,8 +92,8 @@ def plan_info(ctx: typer.Context, code: Code) -> None:
 
     $ duetime plan info standard
     """
-    here = session.of(ctx)
-    here.show(here.client.plans.get(code), lambda found: table(_PLAN, [_plan(found)]))
+    session = Session.of(ctx)
+    session.show(session.client.plans.get(code), lambda found: table(_PLAN, [_plan(found)]))
 
 
 @providers.command("set")
@@ -110,9 +106,9 @@ def set_providers(
 
     $ duetime provider set ai anthropic openai
     """
-    here = session.of(ctx)
-    registry = here.client.providers.put(capability, _words(names))
-    here.show(registry, lambda _: table(_PROVIDERS, [_providers(registry)]))
+    session = Session.of(ctx)
+    registry = session.client.providers.put(capability, split_words(names))
+    session.show(registry, lambda _: table(_PROVIDERS, [_providers(registry)]))
 
 
 @providers.command("list")
@@ -121,9 +117,9 @@ def list_providers(ctx: typer.Context) -> None:
 
     $ duetime provider list
     """
-    here = session.of(ctx)
-    page = fetch(here.client.providers.list())
-    show_list(here, page, _PROVIDERS, _providers, empty="No providers yet.")
+    session = Session.of(ctx)
+    page = fetch(session.client.providers.list())
+    show_list(session, page, _PROVIDERS, _providers, empty="No providers yet.")
 
 
 @providers.command("info")
@@ -132,13 +128,9 @@ def provider_info(ctx: typer.Context, capability: Capability) -> None:
 
     $ duetime provider info ai
     """
-    here = session.of(ctx)
-    registry = here.client.providers.get(capability)
-    here.show(registry, lambda _: table(_PROVIDERS, [_providers(registry)]))
-
-
-def _words(texts: Iterable[str]) -> list[Any]:
-    return re.findall(r"[^\s,]+", " ".join(texts))
+    session = Session.of(ctx)
+    registry = session.client.providers.get(capability)
+    session.show(registry, lambda _: table(_PROVIDERS, [_providers(registry)]))
 
 
 def _tenant(tenant: TenantView) -> tuple[object, ...]:

@@ -1,30 +1,18 @@
 """`duetime action`"""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from duetime.cli import session
+from duetime.cli.fields import Fields, model_options
 from duetime.cli.layout import facts, long_time
 from duetime.cli.lists import fetch, show_list
-from duetime.cli.manifest.terms import note_resets
-from duetime.cli.options import (
-    Backoff,
-    MaxAttempts,
-    RetryDelay,
-    Text,
-    argument,
-    flag,
-    given,
-    option,
-    pairs,
-    retry_policy,
-)
+from duetime.cli.options import Text, argument, given, option, pairs
+from duetime.cli.session import Session
 from duetime.cli.terminal import say
 from duetime.client.actions import target_at
-from duetime.core.errors import Invalid, NotFound
-from duetime.core.models.actions import ActionView
+from duetime.core.errors import Invalid
+from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.targets import AwsTarget, HttpTarget, PythonTarget
 
 app = typer.Typer()
@@ -32,44 +20,31 @@ Name = Annotated[str, argument("SERVICE/ACTION")]
 
 
 @app.command("set")
+@model_options(ActionRequest, skip=["target", "managed_by"])
 def set_action(
     ctx: typer.Context,
     name: Name,
     target: Annotated[Text, argument("TARGET")] = None,
     method: Annotated[Text, option("VERB", "The HTTP method, if not POST.")] = None,
     header: Annotated[list[str] | None, option("'NAME: VALUE'", "A header. Repeatable.")] = None,
-    timeout_seconds: Annotated[float | None, option("SECONDS", "The wait for an answer.")] = None,
-    completion: Annotated[Text, option("WORD", "response, or callback for long work.")] = None,
-    max_attempts: MaxAttempts = None,
-    retry_delay: RetryDelay = None,
-    backoff: Backoff = None,
-    shared: Annotated[bool, flag("--shared", "Offer it to every tenant's works.")] = False,
+    *,
+    fields: Fields,
 ) -> None:
-    """Register an action, or replace all of its terms.
+    """Register an action, or replace all of its settings.
 
     TARGET is a URL, or the ARN of a Lambda function, queue, state machine or event bus.
 
-    $ duetime action set chat/send https://example.com/hooks/chat
-    $ duetime action set docs/build https://example.com/b --completion callback
+    $ duetime action set chat/send http://localhost:8000/chat
+    $ duetime action set docs/build http://localhost:8000 --completion callback
     """
     if not target:
         raise Invalid(
             f"the target is missing; write `duetime action set {name} https://example.com/hook`. "
             "(--url says where Duetime itself is.)"
         )
-    here, before = session.of(ctx), None
-    with suppress(NotFound):
-        before = here.client.actions.get(name)
-    headers = pairs("--header", header, ":") if header else None
-    action = here.client.actions.put(
-        name,
-        target_at(target) | given(method=method, headers=headers),
-        retry=retry_policy(max_attempts, retry_delay, backoff),
-        shared=shared,
-        **given(timeout_seconds=timeout_seconds, completion=completion),
-    )
-    here.show(action, _describe)
-    note_resets(before, action)
+    session, headers = Session.of(ctx), pairs("--header", header, ":") if header else None
+    whole_target = target_at(target) | given(method=method, headers=headers)
+    session.show(session.client.actions.put(name, whole_target, **fields), _describe)
 
 
 @app.command("list")
@@ -78,10 +53,10 @@ def list_actions(ctx: typer.Context) -> None:
 
     $ duetime action list
     """
-    here = session.of(ctx)
+    session = Session.of(ctx)
     show_list(
-        here,
-        fetch(here.client.actions.list()),
+        session,
+        fetch(session.client.actions.list()),
         ("ACTION", "TYPE", "TARGET"),
         lambda action: (action.name, action.target and action.target.type, _address(action)),
         empty="No actions yet but system/echo. Try `duetime action set --help`.",
@@ -94,8 +69,8 @@ def info(ctx: typer.Context, name: Name) -> None:
 
     $ duetime action info chat/send
     """
-    here = session.of(ctx)
-    here.show(here.client.actions.get(name), _describe)
+    session = Session.of(ctx)
+    session.show(session.client.actions.get(name), _describe)
 
 
 @app.command()
@@ -104,15 +79,15 @@ def delete(ctx: typer.Context, name: Name) -> None:
 
     $ duetime action delete chat/send
     """
-    here = session.of(ctx)
-    here.show(here.client.actions.delete(name), lambda _: say(f"Deleted the action {name}"))
+    session = Session.of(ctx)
+    session.show(session.client.actions.delete(name), lambda _: say(f"Deleted the action {name}"))
 
 
 def _address(action: ActionView) -> str:
     match action.target:
         case HttpTarget(url=address) | AwsTarget(arn=address) | PythonTarget(handler=address):
             return address
-    return "built in" if action.target else "shared by the operator"
+    return action.target.type if action.target else "shared by the operator"
 
 
 def _describe(action: ActionView) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from duetime.cli import session
-from duetime.cli.manifest import reading, writing
+from duetime.cli.manifest.export import as_file, exported
 from duetime.cli.manifest.plan import Planner, Step, check_outline, locate
-from duetime.cli.manifest.reading import Manifest
-from duetime.cli.manifest.stored import Stored, read_stored
+from duetime.cli.manifest.stored import SECTIONS, Stored, read_stored
+from duetime.cli.manifest.yaml_file import Manifest, read_yaml
 from duetime.cli.options import argument, flag, read_text
+from duetime.cli.session import Session
 from duetime.cli.terminal import note, plain, print_json, progress, say
 from duetime.client import Client, DuetimeError, Invalid
 from duetime.core.ids import derived_id
@@ -39,19 +39,19 @@ def apply(
     $ duetime apply duetime.yaml --dry-run
     $ duetime apply duetime.yaml --prune
     """
-    here, manifest = session.of(ctx), reading.read(file, read_text(file))
+    session, manifest = Session.of(ctx), read_yaml(file, read_text(file))
     check_outline(manifest)
     if not (labels := _labels(manifest)) and prune:
         raise Invalid("--prune must know which file this is; add a top-level name: to it")
-    stored = read_stored(here.client)
+    stored = read_stored(session.client)
     steps = Planner(manifest, stored, labels, prune).steps()
     if not dry_run:
-        _carry_out(here.client, manifest, [step for step in steps if step.change != "none"])
-    here.show(Applied(dry_run=dry_run, items=steps), _tell)
+        _execute(session.client, manifest, [step for step in steps if step.change != "none"])
+    session.show(Applied(dry_run=dry_run, items=steps), _print_steps)
     if prune:
-        _note_namesakes(stored, labels, Path(file).name)
+        _warn_if_file_moved(stored, labels, Path(file).name)
     if not dry_run and any(step.section == "schedules" and step.change != "none" for step in steps):
-        here.warn_if_unattended()
+        session.warn_if_no_server()
 
 
 def export(
@@ -61,19 +61,21 @@ def export(
     """Print actions and schedules as a file for `duetime apply`.
 
     Header values, and URLs with a path, query or credentials, become ${NAME:keep} references.
+    Jobs, works, tenants, keys and completed schedules are not exported.
 
     $ duetime export > duetime.yaml
     """
-    here = session.of(ctx)
-    sections = writing.exported(read_stored(here.client), with_paths)
-    if here.json:
+    session = Session.of(ctx)
+    sections = exported(read_stored(session.client), with_paths)
+    if session.json:
         print_json({"success": True, "data": sections})
     else:
-        typer.echo(writing.as_yaml(sections).encode(), nl=False)
+        typer.echo(as_file(sections).encode(), nl=False)
+    note("Not exported: pending jobs, works, tenants, keys and completed schedules.")
 
 
 def _labels(manifest: Manifest) -> list[str]:
-    """Its `name`, and its whole path: two projects' files are often both duetime.yaml."""
+    """The file's `name` and its full path, since two projects may each have a duetime.yaml."""
     labels = [manifest.values["name"]] if "name" in manifest.values else []
     if manifest.name != "-":
         path = plain(Path(manifest.name).expanduser().resolve())
@@ -81,7 +83,7 @@ def _labels(manifest: Manifest) -> list[str]:
     return labels
 
 
-def _carry_out(client: Client, manifest: Manifest, steps: list[Step]) -> None:
+def _execute(client: Client, manifest: Manifest, steps: list[Step]) -> None:
     with progress("Applying") as update:
         for done, step in enumerate(steps):
             update(f"Applying {step.name} ({done + 1:,} of {len(steps):,})")
@@ -97,20 +99,20 @@ def _carry_out(client: Client, manifest: Manifest, steps: list[Step]) -> None:
                 raise type(error)(f"{fault}\n{rest}", code=error.code, field=error.field) from None
 
 
-def _tell(applied: Applied) -> None:
+def _print_steps(applied: Applied) -> None:
     for step in applied.items:
         if step.change != "none":
             mark, colour = _MARKS[step.change]
             say(f"{mark} {step.section.removesuffix('s')} {step.name}", colour)
-            _tell_differences(step)
+            _print_differences(step)
     counts = Counter[str](step.change for step in applied.items)
     words = {change: f"to {change}" if applied.dry_run else f"{change}d" for change in _MARKS}
-    told = [f"{counts[c]:,} {word}" for c, word in words.items() if counts[c]] or ["No changes"]
-    told += [f"{counts['none']:,} unchanged"] if counts["none"] else []
-    say(", ".join(told) + (" (dry run)" if applied.dry_run else ""))
+    totals = [f"{counts[c]:,} {word}" for c, word in words.items() if counts[c]] or ["No changes"]
+    totals += [f"{counts['none']:,} unchanged"] if counts["none"] else []
+    say(", ".join(totals) + (" (dry run)" if applied.dry_run else ""))
 
 
-def _tell_differences(step: Step) -> None:
+def _print_differences(step: Step) -> None:
     for each in step.differences:
         if step.change == "update":
             before, after = each.before or "(default)", each.after or "(default)"
@@ -119,9 +121,9 @@ def _tell_differences(step: Step) -> None:
             say(f"    {each.field}: {each.after}")
 
 
-def _note_namesakes(stored: Stored, labels: list[str], file_name: str) -> None:
+def _warn_if_file_moved(stored: Stored, labels: list[str], file_name: str) -> None:
     """A file that has moved, as between two checkouts, would otherwise prune nothing in silence."""
-    owners = {view.managed_by for views in stored.values() for view in views.values()}
+    owners = {view.managed_by for section in SECTIONS for view in stored[section].values()}
     for owner in sorted(o for o in owners - {*labels} if o and o.endswith(f"/{file_name}")):
         note(
             f"What {owner} made is not pruned. If that is this file, give it a top-level name: "

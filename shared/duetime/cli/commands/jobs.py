@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from duetime.cli import session, stories
+from duetime.cli import job_output
+from duetime.cli.fields import Fields, model_options
 from duetime.cli.layout import count, short_time
 from duetime.cli.lists import fetch, show_list
 from duetime.cli.options import (
@@ -15,47 +16,37 @@ from duetime.cli.options import (
     Cursor,
     IdempotencyKey,
     Limit,
-    Text,
     Wait,
     argument,
-    given,
-    option,
     parse_json,
     read_text,
 )
+from duetime.cli.session import Session
 from duetime.cli.terminal import progress, say
 from duetime.core.errors import DuetimeError, Invalid
-from duetime.core.models.jobs import Tickets
+from duetime.core.models.jobs import JobQuery, Tickets
 
 app = typer.Typer()
 JobId = Annotated[str, argument("ID")]
 
 
 @app.command("list")
+@model_options(JobQuery, skip=["limit", "cursor"])
 def list_jobs(
-    ctx: typer.Context,
-    status: Annotated[
-        Text, option("WORD", "pending, running, succeeded, failed, cancelled or skipped.")
-    ] = None,
-    schedule: Annotated[
-        Text, option("ID", "Only this schedule's jobs.", "--schedule-id", "--schedule")
-    ] = None,
-    limit: Limit = 20,
-    all: All = False,
-    cursor: Cursor = None,
+    ctx: typer.Context, fields: Fields, limit: Limit = 20, all: All = False, cursor: Cursor = None
 ) -> None:
     """List jobs: pending ones soonest first, others newest first.
 
     $ duetime job list --status pending --limit 50
     """
-    here = session.of(ctx)
-    jobs = here.client.jobs.list(**given(status=status, schedule_id=schedule))
+    session = Session.of(ctx)
+    jobs = session.client.jobs.list(**fields)
     show_list(
-        here,
+        session,
         fetch(jobs, None if all else limit, cursor),
         ("JOB", "ACTION", "STATUS", "RUN AT (LOCAL)"),
         lambda job: (job.job_id, job.action, job.status, short_time(job.run_at)),
-        empty="No such jobs." if status or schedule else "No jobs yet. Try `duetime run --help`.",
+        empty="No such jobs." if fields else "No jobs yet. Try `duetime run --help`.",
         wraps="ACTION",
     )
 
@@ -66,8 +57,8 @@ def info(ctx: typer.Context, job_id: JobId) -> None:
 
     $ duetime job info sched_4fJ0aQx7Lm2ZpR9t
     """
-    here = session.of(ctx)
-    here.show(here.client.jobs.get(job_id), stories.tell)
+    session = Session.of(ctx)
+    session.show(session.client.jobs.get(job_id), job_output.describe)
 
 
 @app.command()
@@ -76,7 +67,7 @@ def wait(ctx: typer.Context, job_id: JobId) -> None:
 
     $ duetime job wait sched_4fJ0aQx7Lm2ZpR9t
     """
-    stories.await_outcome(session.of(ctx), job_id)
+    job_output.wait_for_outcome(Session.of(ctx), job_id)
 
 
 @app.command()
@@ -85,8 +76,8 @@ def cancel(ctx: typer.Context, job_id: JobId) -> None:
 
     $ duetime job cancel sched_4fJ0aQx7Lm2ZpR9t
     """
-    here = session.of(ctx)
-    here.show(here.client.jobs.cancel(job_id), lambda job: say(f"{job.job_id} is cancelled"))
+    session = Session.of(ctx)
+    session.show(session.client.jobs.cancel(job_id), lambda job: say(f"{job.job_id} is cancelled"))
 
 
 @app.command()
@@ -95,13 +86,13 @@ def retry(ctx: typer.Context, job_id: JobId, wait: Wait = False) -> None:
 
     $ duetime job retry sched_4fJ0aQx7Lm2ZpR9t --wait
     """
-    here = session.of(ctx)
-    job = here.client.jobs.retry(job_id)
+    session = Session.of(ctx)
+    job = session.client.jobs.retry(job_id)
     if wait:
-        stories.await_outcome(here, job_id)
+        job_output.wait_for_outcome(session, job_id)
     else:
-        here.show(job, lambda _: say(f"{job.job_id} runs again"))
-        here.warn_if_unattended()
+        session.show(job, lambda _: say(f"{job.job_id} runs again"))
+        session.warn_if_no_server()
 
 
 @app.command()
@@ -110,8 +101,8 @@ def abort(ctx: typer.Context, job_id: JobId) -> None:
 
     $ duetime job abort sched_4fJ0aQx7Lm2ZpR9t
     """
-    here = session.of(ctx)
-    here.show(here.client.jobs.abort(job_id), lambda job: say(f"{job.job_id} is cancelled"))
+    session = Session.of(ctx)
+    session.show(session.client.jobs.abort(job_id), lambda job: say(f"{job.job_id} is cancelled"))
 
 
 @app.command()
@@ -126,15 +117,15 @@ def batch(
 
     $ duetime job batch reminders.jsonl --idempotency-key march
     """
-    here, jobs = session.of(ctx), _read_lines(file)
+    session, jobs = Session.of(ctx), _read_lines(file)
     with progress("Checking") as update, _by_line(file, [*jobs]):
-        tickets = here.client.jobs.create_many(
+        tickets = session.client.jobs.create_many(
             jobs.values(),
             idempotency_key=idempotency_key,
             progress=lambda stored: update(f"Stored {stored:,} of {len(jobs):,}"),
         )
-    here.show(Tickets(items=tickets), lambda _: say(f"Stored {count(len(tickets), 'job')}"))
-    here.warn_if_unattended()
+    session.show(Tickets(items=tickets), lambda _: say(f"Stored {count(len(tickets), 'job')}"))
+    session.warn_if_no_server()
 
 
 def _read_lines(file: str) -> dict[int, Any]:
@@ -149,7 +140,7 @@ def _read_lines(file: str) -> dict[int, Any]:
 
 @contextmanager
 def _by_line(file: str, lines: list[int]) -> Iterator[None]:
-    """Has an error name a line of the file, where the API names an index."""
+    """Rewrites the API's errors, which give an index, to give a line of the file."""
     try:
         yield
     except DuetimeError as error:

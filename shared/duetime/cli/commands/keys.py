@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from duetime.cli import session
 from duetime.cli.layout import short_time
 from duetime.cli.lists import fetch, show_list
 from duetime.cli.options import Text, argument, given, option
+from duetime.cli.session import Session
 from duetime.cli.terminal import note, say
 from duetime.core.models.accounts import NewKey
 
@@ -24,8 +24,8 @@ def create(
 
     $ duetime key create --role editor --name backend --tenant acme
     """
-    here = session.of(ctx)
-    here.show(here.client.keys.create(**given(role=role, name=name)), _hand_over)
+    session = Session.of(ctx)
+    session.show(session.client.keys.create(**given(role=role, name=name)), _print_key)
 
 
 @app.command("list")
@@ -34,10 +34,10 @@ def list_keys(ctx: typer.Context) -> None:
 
     $ duetime key list --tenant acme
     """
-    here = session.of(ctx)
+    session = Session.of(ctx)
     show_list(
-        here,
-        fetch(here.client.keys.list()),
+        session,
+        fetch(session.client.keys.list()),
         ("KEY ID", "ROLE", "NAME", "CREATED (LOCAL)"),
         lambda key: (key.key_id, key.role, key.name, short_time(key.created_at)),
         empty="No keys yet. Try `duetime key create --help`.",
@@ -51,10 +51,10 @@ def delete(ctx: typer.Context, key_id: Annotated[str, argument("ID")]) -> None:
 
     $ duetime key delete Zq3kP0v8TnW1bXc5 --tenant acme
     """
-    here = session.of(ctx)
-    here.show(here.client.keys.delete(key_id), lambda _: say(f"Revoked the key {key_id}"))
+    session = Session.of(ctx)
+    session.show(session.client.keys.delete(key_id), lambda _: say(f"Revoked the key {key_id}"))
 
 
-def _hand_over(new: NewKey) -> None:
+def _print_key(new: NewKey) -> None:
     note(f"The {new.role} key {new.key_id} is shown only now:")
     say(new.key)

@@ -5,10 +5,10 @@ from typing import Annotated, cast
 
 import typer
 
-from duetime.cli import session
 from duetime.cli.layout import short_time
 from duetime.cli.lists import fetch, show_list
 from duetime.cli.options import All, Cursor, Limit, Text, flag, option
+from duetime.cli.session import Session
 from duetime.cli.terminal import escaped, say
 from duetime.core.models.reports import Usage
 
@@ -27,22 +27,22 @@ def usage(
     $ duetime usage --tenant acme --from 2027-03-01T00:00Z
     $ duetime usage --tenant acme --csv
     """
-    here = session.of(ctx)
+    session = Session.of(ctx)
     if csv:
-        text = here.client.usage.csv(start, to)
+        text = session.client.usage.csv(start, to)
         shown = escaped(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text.encode()
         typer.echo(shown, nl=False)
         return
-    page = fetch(here.client.usage.list(start, to), None if all else limit, cursor)
+    page = fetch(session.client.usage.list(start, to), None if all else limit, cursor)
     show_list(
-        here,
+        session,
         page,
         ("JOB", "SCHEDULE", "CENTS", "BILLED (LOCAL)"),
         lambda run: (run.job_id, run.schedule_id, run.amount_cents, short_time(run.billed_at)),
         empty="Nothing was billed. Only tenants with a plan have a ledger; see --tenant.",
         wraps="SCHEDULE",
     )
-    if page.items and not here.json:
+    if page.items and not session.json:
         say(f"Total for the period: {cast('Usage', page).total_cents:,} cents")
 
 
@@ -53,10 +53,10 @@ def notifications(
 
     $ duetime notifications --limit 5
     """
-    here = session.of(ctx)
+    session = Session.of(ctx)
     show_list(
-        here,
-        fetch(here.client.notifications(), None if all else limit, cursor),
+        session,
+        fetch(session.client.notifications(), None if all else limit, cursor),
         ("WHEN (LOCAL)", "WHAT"),
         lambda n: (short_time(n.created_at), n.message + (f" (x{n.count:,})" * (n.count > 1))),
         empty="No notifications.",

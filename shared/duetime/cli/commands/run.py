@@ -6,44 +6,42 @@ from typing import Annotated, Any
 
 import typer
 
-from duetime.cli import session
-from duetime.cli.options import (
-    IdempotencyKey,
-    MaxAttempts,
-    Payload,
-    Text,
-    Wait,
-    argument,
-    given,
-    option,
-    read_json,
-)
-from duetime.cli.stories import announce
-from duetime.cli.terminal import note
+from duetime.cli.fields import Fields, model_options
+from duetime.cli.job_output import show_ticket
+from duetime.cli.options import Wait, argument
+from duetime.cli.session import Session
 from duetime.core.errors import Invalid, shown
+from duetime.core.models.jobs import JobRequest
 
 _FLAG = re.compile(r"--(?P<name>\w[\w.-]*)(?:=(?P<value>.*))?", re.DOTALL)
-_PLACE_FLAGS = ("path", "url", "agent", "tenant")
-# What people write when they mean an option. As a payload field it would run the job at once.
-_GUESSES = {
-    **dict.fromkeys(("at", "runat", "runatms", "when", "startat"), "--time"),
-    **dict.fromkeys(("in", "after", "delayms", "delayseconds", "delayminutes"), "--delay"),
-    **dict.fromkeys(("every", "cron", "cadence"), "`duetime schedule set`"),
-    "apikey": "to set DUETIME_API_KEY",
-}
+_CONNECTION_FLAGS = ("path", "url", "agent", "tenant")
+# The other options start with --job-, so that they take no more names away from payloads.
+_UNPREFIXED = ("--payload", "--delay", "--time", "--max-attempts", "--idempotency-key")
+
+# What people write when they mean a time option, matched against the field's name in lower case.
+_MEANS_TIME = re.compile(r"at|when|eta|time|notbefore|(run|start|schedule)(d?at|dfor|on)(ms)?")
+_MEANS_DELAY = re.compile(r"in|after|countdown|(run|start)(in|after)|delay(by|for|ms|\w+s)?")
+_MEANS_SCHEDULE = re.compile(r"every|cron|cadence|rrule")
+# These are ordinary payload fields too, so they count only with a value that looks like a time.
+_MAY_MEAN_TIME = re.compile(
+    r"on|for|due(at)?|later|schedule|(run|start)?(date)?(time)?|(send|fire|execute)(at|in|after)"
+)
+_LOOKS_LIKE_TIME = re.compile(
+    r"\s*\+?(\d{4}-\d\d-\d\d|\d\d?:\d\d|\d{4,}\s*$|[\d.]+ ?(ms|[smhdw]|[ap]m)(\b|\d)"
+    r"|[\d.]+ ?(sec|min|hour|hr|day|week)|today|tonight|tomorrow|noon)",
+    re.IGNORECASE,
+)
 
 
+def _prefixed(flag: str) -> str:
+    return flag if flag in _UNPREFIXED else flag.replace("--", "--job-")
+
+
+@model_options(JobRequest, skip=["action"], rename=_prefixed)
 def run(
     ctx: typer.Context,
-    words: Annotated[
-        list[str],
-        argument("SERVICE ACTION [--FIELD VALUE]"),
-    ],
-    payload: Payload = None,
-    delay: Annotated[Text, option("DELAY", "Milliseconds, or a duration: 90s, 10m, 2h.")] = None,
-    time: Annotated[Text, option("TIME", "ISO with an offset, or a Unix timestamp.")] = None,
-    max_attempts: MaxAttempts = None,
-    idempotency_key: IdempotencyKey = None,
+    words: Annotated[list[str], argument("SERVICE ACTION [--FIELD VALUE]")],
+    fields: Fields,
     wait: Wait = False,
 ) -> None:
     """Run an action now, after a delay, or at a time.
@@ -55,21 +53,16 @@ def run(
     $ duetime run chat send --chat-key ctx_1 --time 2027-03-25T21:00:00+08:00
     $ duetime run memory flush --payload '{"sessionId": "s1"}' --delay 10m
     """
-    names, fields = _split(words)
+    names, flags = _split(words)
     if "/".join(names).count("/") != 1:
         raise Invalid(
             f"{shown(' '.join(names))} is not a service and an action; write `duetime run chat "
             "send`, and put quotes around a value with spaces"
         )
-    here, body = session.of(ctx), _merged(read_json("--payload", payload, {}), fields)
-    retry = given(max_attempts=max_attempts) or None
-    options = given(delay=delay, time=time, retry=retry, idempotency_key=idempotency_key)
-    ticket = here.client.run("/".join(names), body, **options)
-    for name in fields:
-        near = get_close_matches(name.lower(), ("delay", "time", "payload"), 1, 0.75)
-        if meant := _GUESSES.get(name.lower()) or (near and f"--{near[0]}"):
-            note(f"--{name} became a payload field. Did you mean {meant}?")
-    announce(here, ticket, wait)
+    for name, value in flags.items():
+        _refuse_if_mistaken(name, value, has_time="delay" in fields or "time" in fields)
+    session, payload = Session.of(ctx), _merged(fields.pop("payload", {}), flags)
+    show_ticket(session, session.client.run("/".join(names), payload, **fields), wait)
 
 
 def _split(words: list[str]) -> tuple[list[str], dict[str, str]]:
@@ -82,7 +75,7 @@ def _split(words: list[str]) -> tuple[list[str], dict[str, str]]:
             names.append(word)
             continue
         name, value = flag.groups()
-        _refuse_if_place(name)
+        _refuse_if_connection_flag(name)
         if value is None and ((value := next(rest, None)) is None or _FLAG.fullmatch(value)):
             raise Invalid(f"--{name} needs a value; write --{name} VALUE or --{name}=VALUE")
         field = re.sub(r"(?<=.)[-_]+(.)", lambda found: found[1].upper(), name)
@@ -92,13 +85,42 @@ def _split(words: list[str]) -> tuple[list[str], dict[str, str]]:
     return names, fields
 
 
-def _refuse_if_place(name: str) -> None:
-    if name in _PLACE_FLAGS:
+def _refuse_if_connection_flag(name: str) -> None:
+    if name in _CONNECTION_FLAGS:
         raise Invalid(
             f"after `run`, --{name} could be an option or a payload field. For the option, "
             f"write `duetime --{name} VALUE run ...`. For the field, "
             f'write --payload \'{{"{name}": "VALUE"}}\''
         )
+
+
+def _refuse_if_mistaken(name: str, value: str, has_time: bool) -> None:
+    """As a payload field, a mistaken time option would make the job run at once."""
+    if meant := _option_meant(name.lower(), value, has_time):
+        raise Invalid(
+            f"{name} is not an option of `run`. Did you mean {meant}? "
+            f'For a payload field, write --payload \'{{"{name}": "VALUE"}}\''
+        )
+
+
+def _option_meant(name: str, value: str, has_time: bool) -> str | None:
+    if _MEANS_SCHEDULE.fullmatch(name):
+        return "`duetime schedule set`"
+    if name == "apikey" and value.startswith("dt_"):
+        return "to set DUETIME_API_KEY"
+    if get_close_matches(name, ["payload"], cutoff=0.85):
+        return "--payload"
+    if has_time:
+        return None
+    if _MEANS_TIME.fullmatch(name):
+        return "--time"
+    if _MEANS_DELAY.fullmatch(name):
+        return "--delay"
+    if not _LOOKS_LIKE_TIME.match(value):
+        return None
+    if misspelt := get_close_matches(name.removeprefix("job"), ["delay", "time"], 1, 0.75):
+        return f"--{misspelt[0]}"
+    return "--time or --delay" if _MAY_MEAN_TIME.fullmatch(name) else None
 
 
 def _merged(payload: Any, fields: dict[str, str]) -> Any:

@@ -1,119 +1,53 @@
 """`duetime schedule`"""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from duetime.cli import session, stories
+from duetime.cli import job_output
+from duetime.cli.fields import Fields, model_options
 from duetime.cli.layout import compact, count, facts, long_time, short_time
 from duetime.cli.lists import fetch, show_list
-from duetime.cli.manifest.terms import note_resets
-from duetime.cli.options import (
-    All,
-    Backoff,
-    BillingMode,
-    Cadence,
-    Cron,
-    Cursor,
-    DstFold,
-    DstGap,
-    EndAt,
-    Every,
-    IdempotencyKey,
-    Limit,
-    MaxAttempts,
-    MaxFailures,
-    MaxRuns,
-    Payload,
-    RetryDelay,
-    StartAt,
-    Text,
-    Timezone,
-    Wait,
-    argument,
-    flag,
-    given,
-    option,
-    read_json,
-    retry_policy,
-)
+from duetime.cli.options import All, Cursor, IdempotencyKey, Limit, Wait, argument, option
+from duetime.cli.session import Session
 from duetime.cli.terminal import say
-from duetime.core.errors import NotFound
-from duetime.core.models.schedules import ScheduleView
+from duetime.core.models.schedules import ScheduleQuery, ScheduleRequest, ScheduleView
 
 app = typer.Typer()
 ScheduleId = Annotated[str, argument("ID")]
 
 
 @app.command("set")
-def set_schedule(
-    ctx: typer.Context,
-    schedule_id: ScheduleId,
-    action: Annotated[str, option("SERVICE/ACTION", "What to run.")],
-    payload: Payload = None,
-    every: Every = None,
-    cron: Cron = None,
-    cadence: Cadence = None,
-    timezone: Timezone = None,
-    start_at: StartAt = None,
-    end_at: EndAt = None,
-    max_runs: MaxRuns = None,
-    dst_gap: DstGap = None,
-    dst_fold: DstFold = None,
-    jitter_seconds: Annotated[int | None, option("N", "Delay each run by up to this.")] = None,
-    missed: Annotated[Text, option("WORD", "After downtime: once, all, skip or delay.")] = None,
-    grace_seconds: Annotated[int | None, option("N", "A run later than this is missed.")] = None,
-    overlap: Annotated[Text, option("WORD", "skip, allow, wait, queue or replace.")] = None,
-    max_failure_before_pause: MaxFailures = None,
-    max_attempts: MaxAttempts = None,
-    retry_delay: RetryDelay = None,
-    backoff: Backoff = None,
-    billing_mode: BillingMode = None,
-    enabled: Annotated[bool | None, flag("--enabled/--paused", "Also resume or pause.")] = None,
-) -> None:
-    """Create a schedule, or replace all of its terms.
+@model_options(ScheduleRequest, skip=["managed_by"], required=["action"])
+def set_schedule(ctx: typer.Context, schedule_id: ScheduleId, fields: Fields) -> None:
+    """Create a schedule, or replace all of its settings.
 
-    Give one of --every, --cron and --cadence.
+    Give one timing, such as --every or --cron.
 
     $ duetime schedule set sync --action crm/sync --every 15m
     $ duetime schedule set digest --action chat/send --cron '0 9 * * MON-FRI'
     """
-    here, before, terms = session.of(ctx), None, given(**ctx.params)
-    for name in ("payload", "max_attempts", "retry_delay", "backoff"):
-        terms.pop(name, None)
-    with suppress(NotFound):
-        before = here.client.schedules.get(schedule_id)
-    schedule = here.client.schedules.put(
-        payload=read_json("--payload", payload, {}),
-        retry=retry_policy(max_attempts, retry_delay, backoff),
-        **terms,
-    )
-    here.show(schedule, _describe)
-    note_resets(before, schedule)
-    here.warn_if_unattended()
+    session = Session.of(ctx)
+    session.show(session.client.schedules.put(schedule_id, **fields), _describe)
+    session.warn_if_no_server()
 
 
 @app.command("list")
+@model_options(ScheduleQuery, skip=["limit", "cursor"])
 def list_schedules(
-    ctx: typer.Context,
-    status: Annotated[Text, option("WORD", "active, paused, completed or cancelled.")] = None,
-    due_before: Annotated[Text, option("TIME", "Only those that run before this.")] = None,
-    limit: Limit = 100,
-    all: All = False,
-    cursor: Cursor = None,
+    ctx: typer.Context, fields: Fields, limit: Limit = 100, all: All = False, cursor: Cursor = None
 ) -> None:
     """List schedules.
 
     $ duetime schedule list --status paused
     """
-    here, filters = session.of(ctx), given(status=status, due_before=due_before)
+    session = Session.of(ctx)
     show_list(
-        here,
-        fetch(here.client.schedules.list(**filters), None if all else limit, cursor),
+        session,
+        fetch(session.client.schedules.list(**fields), None if all else limit, cursor),
         ("SCHEDULE", "WHEN", "STATUS", "NEXT RUN (LOCAL)"),
         lambda s: (s.schedule_id, s.description, s.status, short_time(s.next_run_at)),
-        empty="No such schedules." if filters else "No schedules yet. Try `duetime schedule set`.",
+        empty="No such schedules." if fields else "No schedules yet. Try `duetime schedule set`.",
         wraps="WHEN",
     )
 
@@ -124,8 +58,8 @@ def info(ctx: typer.Context, schedule_id: ScheduleId) -> None:
 
     $ duetime schedule info digest
     """
-    here = session.of(ctx)
-    here.show(here.client.schedules.get(schedule_id), _describe)
+    session = Session.of(ctx)
+    session.show(session.client.schedules.get(schedule_id), _describe)
 
 
 @app.command()
@@ -134,8 +68,8 @@ def pause(ctx: typer.Context, schedule_id: ScheduleId) -> None:
 
     $ duetime schedule pause digest
     """
-    here = session.of(ctx)
-    here.show(here.client.schedules.pause(schedule_id), _say_status)
+    session = Session.of(ctx)
+    session.show(session.client.schedules.pause(schedule_id), _say_status)
 
 
 @app.command()
@@ -144,8 +78,8 @@ def resume(ctx: typer.Context, schedule_id: ScheduleId) -> None:
 
     $ duetime schedule resume digest
     """
-    here = session.of(ctx)
-    here.show(here.client.schedules.resume(schedule_id), _say_status)
+    session = Session.of(ctx)
+    session.show(session.client.schedules.resume(schedule_id), _say_status)
 
 
 @app.command()
@@ -159,9 +93,9 @@ def run(
 
     $ duetime schedule run digest --wait
     """
-    here = session.of(ctx)
-    ticket = here.client.schedules.run(schedule_id, idempotency_key=idempotency_key)
-    stories.announce(here, ticket, wait)
+    session = Session.of(ctx)
+    ticket = session.client.schedules.run(schedule_id, idempotency_key=idempotency_key)
+    job_output.show_ticket(session, ticket, wait)
 
 
 @app.command()
@@ -176,11 +110,13 @@ def backfill(
 
     $ duetime schedule backfill sync --from 2026-03-01T00:00Z --to 1772409600
     """
-    here = session.of(ctx)
-    made = here.client.schedules.backfill(schedule_id, start, to, idempotency_key=idempotency_key)
+    session = Session.of(ctx)
+    made = session.client.schedules.backfill(
+        schedule_id, start, to, idempotency_key=idempotency_key
+    )
     follow = f"; follow with `duetime job list --schedule {schedule_id}`" if made.count else ""
-    here.show(made, lambda _: say(f"Queued {count(made.count, 'job')}{follow}"))
-    here.warn_if_unattended()
+    session.show(made, lambda _: say(f"Queued {count(made.count, 'job')}{follow}"))
+    session.warn_if_no_server()
 
 
 @app.command()
@@ -189,9 +125,9 @@ def delete(ctx: typer.Context, schedule_id: ScheduleId) -> None:
 
     $ duetime schedule delete digest
     """
-    here = session.of(ctx)
-    deleted = here.client.schedules.delete(schedule_id)
-    here.show(deleted, lambda _: say(f"Deleted the schedule {schedule_id}"))
+    session = Session.of(ctx)
+    deleted = session.client.schedules.delete(schedule_id)
+    session.show(deleted, lambda _: say(f"Deleted the schedule {schedule_id}"))
 
 
 def _say_status(schedule: ScheduleView) -> None:

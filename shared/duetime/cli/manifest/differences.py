@@ -1,12 +1,13 @@
-"""What differs between two sets of terms, told without their secrets."""
+"""What differs between two specs, with their secrets hidden."""
 
 import json
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from duetime.cli.manifest.reading import Trail
-from duetime.cli.manifest.terms import Terms
+from duetime.cli.manifest.specs import Spec
+from duetime.cli.manifest.yaml_file import KeyPath
 from duetime.core.models.base import Reply
+from duetime.core.payloads import canonical
 from duetime.core.redaction import HIDDEN
 
 
@@ -18,10 +19,14 @@ class Difference(Reply):
     after: str | None
 
 
-def differences(before: Terms, after: Terms) -> list[Difference]:
+def differences(before: Spec, after: Spec) -> list[Difference]:
+    if canonical(before) == canonical(after):
+        return []
     old, new = dict(_leaves(before, ())), dict(_leaves(after, ()))
     return [
-        Difference(field=".".join(at), before=_told(at, old.get(at)), after=_told(at, new.get(at)))
+        Difference(
+            field=".".join(at), before=_redacted(at, old.get(at)), after=_redacted(at, new.get(at))
+        )
         for at in new | old
         if old.get(at) != new.get(at)
     ]
@@ -32,20 +37,20 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
-def _leaves(value: object, trail: Trail) -> Iterator[tuple[Trail, str]]:
-    """As text, since Python would take true for 1."""
-    if isinstance(value, dict) and (value or not trail):
+def _leaves(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+    """The values are JSON text, since in Python True equals 1."""
+    if isinstance(value, dict) and (value or not path):
         for key, each in value.items():
-            yield from _leaves(each, (*trail, key))
+            yield from _leaves(each, (*path, key))
     else:
-        yield trail, json.dumps(value, ensure_ascii=False, sort_keys=True)
+        yield path, json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-def _told(trail: Trail, text: str | None) -> str | None:
+def _redacted(path: KeyPath, text: str | None) -> str | None:
     """A diff ends up in a build's log, so it shows no more than a viewer may see."""
-    if text and trail[:2] == ("target", "headers"):
+    if text and path[:2] == ("target", "headers"):
         return HIDDEN
-    if text and trail == ("target", "url"):
+    if text and path == ("target", "url"):
         origin = origin_of(url := json.loads(text))
         return text if url.rstrip("/") == origin else f'"{origin}/{HIDDEN}"'
     return text

@@ -4,26 +4,26 @@ import os
 import re
 from typing import Any
 
-from duetime.cli.manifest.reading import Trail
+from duetime.cli.manifest.yaml_file import KeyPath
 from duetime.core.errors import Invalid
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_]\w*)(?P<keep>:keep)?\})?", re.ASCII)
 
 
-def expanded(value: Any, stored: Any, trail: Trail = ()) -> Any:
+def expanded(value: Any, stored: Any, path: KeyPath = ()) -> Any:
     """`stored` is what the server has in the same place, for `${NAME:keep}` to fall back on."""
     if isinstance(value, dict):
         known = stored if isinstance(stored, dict) else {}
-        return {key: expanded(each, known.get(key), (*trail, key)) for key, each in value.items()}
+        return {key: expanded(each, known.get(key), (*path, key)) for key, each in value.items()}
     if isinstance(value, list):
-        return [expanded(each, None, trail) for each in value]
+        return [expanded(each, None, path) for each in value]
     if isinstance(value, str):
-        return _REFERENCE.sub(lambda found: _meaning(found, stored, trail), value)
+        return _REFERENCE.sub(lambda found: _replacement(found, stored, path), value)
     return value
 
 
-def _meaning(found: re.Match[str], stored: object, trail: Trail) -> str:
-    name, in_payload = found["name"], trail[:1] == ("payload",)
+def _replacement(found: re.Match[str], stored: object, path: KeyPath) -> str:
+    name, in_payload = found["name"], path[:1] == ("payload",)
     if found[0] == "$${" or (in_payload and not name):
         return "${"
     if not name:
@@ -39,21 +39,21 @@ def _meaning(found: re.Match[str], stored: object, trail: Trail) -> str:
         return stored
     else:
         problem = f"the environment variable {name} is not set, or is empty"
-    field = ".".join(trail)
+    field = ".".join(path)
     raise Invalid(f"{field}: {problem}", field=field)
 
 
-def literal(value: Any) -> Any:
+def escape_references(value: Any) -> Any:
     """The value with nothing in it that would be read as a reference."""
     if isinstance(value, dict):
-        return {key: literal(each) for key, each in value.items()}
+        return {key: escape_references(each) for key, each in value.items()}
     if isinstance(value, list):
-        return [literal(each) for each in value]
+        return [escape_references(each) for each in value]
     return value.replace("${", "$${") if isinstance(value, str) else value
 
 
-def stand_in(words: str, taken: set[str]) -> str:
-    """A reference of its own for a secret: two that shared one would be sent the same value."""
+def new_reference(words: str, taken: set[str]) -> str:
+    """A reference with a name not yet taken, since two secrets must not share a variable."""
     name = stem = re.sub(r"\W|^(?=\d)", "_", words).upper()
     number = 1
     while name in taken:

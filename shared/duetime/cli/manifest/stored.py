@@ -1,6 +1,7 @@
-"""The actions and schedules that a file can speak of, as the server has them."""
+"""The actions and schedules that a file can describe, as the server has them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 from duetime.cli.terminal import note
@@ -11,11 +12,19 @@ from duetime.core.models.schedules import ScheduleView
 Section = Literal["actions", "schedules"]
 SECTIONS: tuple[Section, ...] = ("actions", "schedules")
 View = ActionView | ScheduleView
-Stored = Mapping[Section, Mapping[str, View]]
+
+
+@dataclass(frozen=True)
+class Stored:
+    actions: Mapping[str, ActionView]
+    schedules: Mapping[str, ScheduleView]
+
+    def __getitem__(self, section: Section) -> Mapping[str, View]:
+        return self.actions if section == "actions" else self.schedules
 
 
 def read_stored(client: Client) -> Stored:
-    """Less the actions that the operator lends, and the schedules of works."""
+    """Leaves out the actions that the operator shares, and the schedules of works."""
     actions = {action.name: action for action in client.actions.list() if action.target}
     try:
         schedules = {each.schedule_id: each for each in client.schedules.list() if not each.work_id}
@@ -24,4 +33,4 @@ def read_stored(client: Client) -> Stored:
             raise
         note("Schedules are turned off on this installation, so none could be read.")
         schedules = {}
-    return {"actions": actions, "schedules": schedules}
+    return Stored(actions, schedules)

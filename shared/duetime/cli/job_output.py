@@ -1,4 +1,4 @@
-"""Telling what became of a job: its ticket, the wait, and each attempt."""
+"""Printing a job: its ticket, its progress while a command waits, and its attempts."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -14,16 +14,16 @@ from duetime.core.times import to_datetime
 _HOLDS = {"queued": "behind the schedule's earlier jobs", "paused": "while its schedule is paused"}
 
 
-def announce(session: Session, ticket: Ticket, wait: bool) -> None:
+def show_ticket(session: Session, ticket: Ticket, wait: bool) -> None:
     if wait:
-        await_outcome(session, ticket.job_id)
+        wait_for_outcome(session, ticket.job_id)
         return
-    session.show(ticket, lambda _: say(_ticket(session, ticket)))
+    session.show(ticket, lambda _: say(_ticket_line(session, ticket)))
     if ticket.status == "pending":
-        session.warn_if_unattended()
+        session.warn_if_no_server()
 
 
-def _ticket(session: Session, ticket: Ticket) -> str:
+def _ticket_line(session: Session, ticket: Ticket) -> str:
     if ticket.status == "skipped":
         return f"{ticket.job_id} was skipped: {session.client.jobs.get(ticket.job_id).error}"
     if ticket.status != "pending":
@@ -35,23 +35,23 @@ def _ticket(session: Session, ticket: Ticket) -> str:
     return f"{ticket.job_id} {verb} {long_time(due)}"
 
 
-def await_outcome(session: Session, job_id: str) -> None:
+def wait_for_outcome(session: Session, job_id: str) -> None:
     with progress(f"Waiting for {job_id}") as update:
         for job in session.client.jobs.watch(job_id):
-            if not job.finished_at and session.unattended():
+            if not job.finished_at and session.has_no_server():
                 raise Unavailable(
                     f"{job_id} is stored, but no server is running on this folder; "
                     "start `duetime serve`",
                     code="NO_SERVER",
                 )
-            update(_news(job))
-    session.show(job, tell)
+            update(_progress_line(job))
+    session.show(job, describe)
     if job.status != "succeeded":
         verb = "failed" if job.status == "failed" else f"was {job.status}"
         raise DuetimeError(f"{job_id} {verb}: {plain(job.error)}", code="JOB_NOT_SUCCEEDED")
 
 
-def _news(job: JobView) -> str:
+def _progress_line(job: JobView) -> str:
     if job.status == "running":
         return f"{job.job_id} is running"
     if job.attempts:
@@ -60,14 +60,14 @@ def _news(job: JobView) -> str:
     return f"{job.job_id} runs {relative(job.run_at)}"
 
 
-def tell(job: JobView) -> None:
+def describe(job: JobView) -> None:
     retrying = job.status == "pending" and job.attempts
     facts(
         f"Job {job.job_id}",
         {
             "Action": job.action,
             "Status": job.status,
-            "Held": job.hold and _HOLDS[job.hold],
+            "Held": job.hold and _HOLDS.get(job.hold, job.hold),
             "Reason": job.error if job.error != job.status else None,
             "Skipped": job.skipped_count and count(job.skipped_count, "occurrence"),
             "Schedule": job.schedule_id and f"{job.schedule_id} ({job.origin})",
@@ -80,17 +80,17 @@ def tell(job: JobView) -> None:
     )
     for attempt in job.attempts:
         typer.echo()
-        _tell_attempt(attempt)
+        _describe_attempt(attempt)
 
 
-def _tell_attempt(attempt: AttemptView) -> None:
-    late = _span(attempt.started_at - attempt.due_at)
+def _describe_attempt(attempt: AttemptView) -> None:
+    late = _duration(attempt.started_at - attempt.due_at)
     facts(
         f"Attempt {attempt.attempt}",
         {
             "Started": f"{long_time(attempt.started_at)}, {late} late",
             "Outcome": attempt.outcome,
-            "Took": attempt.finished_at and _span(attempt.finished_at - attempt.started_at),
+            "Took": attempt.finished_at and _duration(attempt.finished_at - attempt.started_at),
             "HTTP": attempt.http_status,
             "Error": attempt.error,
             "Response": attempt.response and attempt.response.strip(),
@@ -98,6 +98,6 @@ def _tell_attempt(attempt: AttemptView) -> None:
     )
 
 
-def _span(duration: timedelta) -> str:
+def _duration(duration: timedelta) -> str:
     seconds = duration.total_seconds()
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"

@@ -1,0 +1,71 @@
+"""How `--help` words the options that are derived from models.
+
+A field needs no entry here. Without one, its option has the field's name and description.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from duetime.cli.options import read_text_or_json
+
+
+class Wording(NamedTuple):
+    metavar: str = ""
+    help: str = ""
+    # The option's names, with spaces between, where they are not the field's.
+    flags: str = ""
+    # Whether a list may also be given as one value, with commas.
+    commas: bool = False
+    # What reads a field that takes any JSON, if it is not always typed as JSON.
+    read: Callable[[str, str], Any] | None = None
+
+
+# By a field's name, or by Model.name where it means something else in that model.
+WORDING = {
+    "action": Wording("SERVICE/ACTION", "What to run."),
+    "payload": Wording("JSON", "The payload: JSON, @FILE, or - for standard input."),
+    "delay": Wording("DELAY", "Milliseconds, or a duration: 90s, 10m, 2h."),
+    "time": Wording("TIME", "ISO with an offset, or a Unix timestamp."),
+    "idempotency_key": Wording("KEY", "The same key and request give the same job."),
+    "max_attempts": Wording("N", "Attempts in all, before a job fails."),
+    "delay_seconds": Wording("SECONDS", "The wait before the first retry.", "--retry-delay"),
+    "backoff": Wording("FACTOR", "How much longer each later wait is."),
+    # Actions
+    "timeout_seconds": Wording("SECONDS", "The wait for an answer."),
+    "completion": Wording(help="Use callback for long work."),
+    "shared": Wording(help="Offer it to every tenant's works."),
+    # Schedules
+    "every": Wording("STEP", "An interval: 15m, 2h, 1d, 1mo."),
+    "cron": Wording("CRON", "A cron expression, in quotes."),
+    "timezone": Wording("ZONE", "An IANA name, if not UTC: Europe/Paris.", "--timezone --tz"),
+    "start_at": Wording("TIME", "The earliest occurrence. Intervals count from it."),
+    "end_at": Wording("TIME", "The latest occurrence."),
+    "max_runs": Wording("N", "Stop after this many runs."),
+    "dst_gap": Wording(help="For a time that clocks skip."),
+    "dst_fold": Wording(help="For a time that clocks repeat."),
+    "jitter_seconds": Wording("N", "Delay each run by up to this."),
+    "enabled": Wording(help="Also resume or pause.", flags="--enabled/--paused"),
+    "missed": Wording(help="What runs after downtime."),
+    "grace_seconds": Wording("N", "A run later than this is missed."),
+    "overlap": Wording(help="If the last run is unfinished."),
+    "max_failure_before_pause": Wording("N", "Pause after this many failures in a row."),
+    "after": Wording("TIME", "Look from this time, if not from now."),
+    "count": Wording("N", "How many times to show, if not 10."),
+    # Filters
+    "schedule_id": Wording("ID", "Only this schedule's jobs.", "--schedule-id --schedule"),
+    "due_before": Wording("TIME", "Only those that run before this."),
+    # Works, tenants and plans
+    "WorkRequest.name": Wording(help="A name for people."),
+    "last_request_data": Wording("JSON", "Its lastRequestData: JSON, @FILE or -.", "--request"),
+    "source_repository": Wording("TEXT", "Its source, as text or JSON.", read=read_text_or_json),
+    "enable": Wording(help="Resume or pause.", flags="--enabled/--paused --enable/--disable"),
+    "always_create_pull_request": Wording(
+        help="Set alwaysCreatePullRequest.", flags="--pull-request/--no-pull-request"
+    ),
+    "provider_overrides": Wording("CAPABILITY=NAME", "A provider override.", "--provider"),
+    "plan": Wording("CODE", "Its plan, or '' for none."),
+    "notify_action": Wording("ACTION", "Delivers its notifications, or ''."),
+    "max_works": Wording("N", "How many schedules may be active."),
+    "cadences": Wording("WORDS", "The cadences included, with commas.", commas=True),
+    "usage_price_cents": Wording("N", "The price of a run billed by usage."),
+}
