@@ -46,7 +46,7 @@ destroy: synth
 # Pins what is new in pyproject.toml. With UPGRADE=--upgrade, moves every pin to the latest.
 pins: .venv/.runtime
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --group bench -o constraints.txt $(UPGRADE)
+		pyproject.toml --extra cdk --group dev --group bench -o constraints.txt $(UPGRADE)
 
 .venv/.runtime: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -54,6 +54,11 @@ pins: .venv/.runtime
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/.dev .venv/.infra .venv/.bench: .venv/.%: .venv/.runtime
+.venv/.infra: .venv/.runtime
+	$(INSTALL) -e '.[cdk]'
+	@touch $@
+
+.venv/.dev: .venv/.infra
+.venv/.dev .venv/.bench: .venv/.%: .venv/.runtime
 	$(INSTALL) --group $*
 	@touch $@

@@ -1,1 +1,1 @@
-"""The CDK app: a stack, and one construct per concern."""
+"""The project's own CDK app: one stack for each stage, made of the construct in duetime.cdk."""

@@ -1,6 +1,7 @@
 import pytest
+from aws_cdk import App, Stack
 
-from infra.app import template
+from infra.app import NO_BUNDLING, template
 from tests.infra.stacks import EVERY_OPTION, Template
 
 
@@ -14,3 +15,9 @@ def plain():
 def full():
     """Another stage, with every option in use."""
     return Template(template(**EVERY_OPTION))
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A user's own empty stack."""
+    return Stack(App(outdir=str(tmp_path), context=NO_BUNDLING), "Shop")

@@ -8,6 +8,7 @@ BUS = "arn:aws:events:eu-west-1:123456789012:event-bus/default"
 EVERY_OPTION = {
     "DUETIME_STAGE": "blue-2",
     "DUETIME_ALARM_EMAIL": "ops@example.com",
+    "DUETIME_API_BURST": 7,
     "DUETIME_API_RATE": 1,
     "DUETIME_MAX_WORKERS": 200,
     "DUETIME_PUBLIC_URL": "https://jobs.example.com/",
@@ -34,6 +35,17 @@ class Template:
     def one(self, kind):
         (only,) = self.all(kind)
         return only
+
+    def names(self):
+        """Each resource's type and name, for those that the template names."""
+        return {
+            (resource["Type"], flat(value))
+            for resource in self.resources.values()
+            for key, value in resource.get("Properties", {}).items()
+            # An inline policy's name is its role's own, and a metric is told apart by its stage.
+            if key.endswith("Name") and key not in ("PolicyName", "MetricName", "StageName")
+            if not flat(value).startswith("<")
+        }
 
     def behind(self, reference):
         """The properties of the resource that a Ref or GetAtt names."""
@@ -77,3 +89,7 @@ def flat(value):
         separator, parts = value["Fn::Join"]
         return separator.join(map(flat, parts))
     return f"<{logical_id(value)}>"
+
+
+def synthesize(stack):
+    return Template(stack.node.root.synth().get_stack_by_name(stack.stack_name).template)

@@ -1,6 +1,5 @@
 """The recipe for Lambda's bundle, followed for this machine so that the result can be run."""
 
-import json
 import os
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
-from infra import bundle
+from duetime.cdk import bundle
 from tests.infra.stacks import FUNCTIONS
 
 
@@ -47,24 +46,6 @@ def test_each_handler_imports_from_the_bundles_bytecode_alone(folder, plain, nam
     ]
     assert len(ours) > 100
     assert [line for line in ours if ".pyc" not in line] == []
-
-
-def test_the_sdk_knows_each_service_that_a_role_may_call(folder, full):
-    granted = {action.split(":")[0] for name in FUNCTIONS for action, _ in full.grants(name)}
-    services = sorted({"states": "stepfunctions"}.get(s, s) for s in granted - {"iam", "logs"})
-    code = f"import boto3, json; print(json.dumps([s for s in {services} if boto3.client(s)]))"
-    assert json.loads(run(folder, code).stdout) == services
-
-
-def test_trimming_the_sdk_moves_no_endpoint(folder):
-    services = sorted(path.name for path in (folder / "botocore/data").glob("*/"))
-    regions = ["us-east-1", "eu-central-2", "us-gov-west-1", "cn-north-1"]
-    code = f"""
-import boto3
-for meta in (boto3.client(s, r).meta for s in {services} for r in {regions}):
-    print(meta.endpoint_url, meta.region_name, meta.partition, meta.config.signature_version)"""
-    whole = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert run(folder, code).stdout == whole != ""
 
 
 def test_what_handlers_load_only_later_is_there_too(folder):

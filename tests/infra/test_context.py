@@ -12,27 +12,29 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_shipped_context_gives_the_defaults():
     context = json.loads((ROOT / "cdk.json").read_text())["context"]
-    assert Deployment.of(context).model_dump() == Deployment().model_dump()
+    assert Deployment.from_context(context).model_dump() == Deployment().model_dump()
 
 
 def test_each_stage_has_its_own_settings_and_the_command_line_wins():
     stages = {"prod": {"DUETIME_SHARDS": 32}, "Dev": {"DUETIME_API_RATE": 5, "DUETIME_SHARDS": 2}}
-    dev = Deployment.of({"stages": stages, "DUETIME_STAGE": " DEV ", "DUETIME_API_RATE": "9"})
+    dev = Deployment.from_context(
+        {"stages": stages, "DUETIME_STAGE": " DEV ", "DUETIME_API_RATE": "9"}
+    )
     assert (dev.name, dev.shards, dev.api_rate) == ("duetime-dev", 2, 9)
-    assert Deployment.of({"stages": stages}).shards == 32
+    assert Deployment.from_context({"stages": stages}).shards == 32
 
 
 @pytest.mark.parametrize(
     "arns", [[LAMBDA, QUEUE], f"{LAMBDA},{QUEUE}", f" {LAMBDA},\r\n {QUEUE}, {LAMBDA},"]
 )
 def test_target_arns_are_read_however_they_are_listed(arns):
-    targets = Deployment.of({"DUETIME_TARGET_ARNS": arns}).targets
-    assert [(t.type, t.arn) for t in targets] == [("lambda", LAMBDA), ("sqs", QUEUE)]
+    targets = Deployment.from_context({"DUETIME_TARGET_ARNS": arns}).targets
+    assert targets == [LAMBDA, QUEUE]
 
 
 def test_cdks_own_context_and_blank_settings_are_ignored():
     context = {"@aws-cdk/core:flag": True, "aws:cdk:x": 1, "DUETIME_ALARM_EMAIL": " "}
-    assert Deployment.of(context).alarm_email is None
+    assert Deployment.from_context(context).alarm_email is None
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,7 @@ def test_cdks_own_context_and_blank_settings_are_ignored():
 )
 def test_a_bad_setting_is_refused_with_its_cause(context, cause):
     with pytest.raises(Invalid, match=cause):
-        Deployment.of(context)
+        Deployment.from_context(context)
 
 
 def test_every_setting_is_documented():

@@ -11,7 +11,7 @@ def alarms(stack):
     return {alarm["AlarmName"].split("-", 2)[2]: alarm for alarm in stack.all("CloudWatch::Alarm")}
 
 
-def test_every_alarm_tells_the_topic_and_the_topic_lets_it(plain):
+def test_every_alarm_notifies_the_topic_and_is_allowed_to(plain):
     topic = {"Ref": plain.ids("SNS::Topic")[0]}
     assert all(alarm["AlarmActions"] == [topic] for alarm in alarms(plain).values())
     statements = plain.one("SNS::TopicPolicy")["PolicyDocument"]["Statement"]
@@ -32,6 +32,19 @@ def test_silence_is_an_alarm_only_for_the_dispatcher(plain):
 def test_a_slow_tick_is_not_taken_for_silence(full):
     (silent,) = (a for a in full.all("CloudWatch::Alarm") if a.get("MetricName") == "Ticks")
     assert silent["Period"] * silent["EvaluationPeriods"] >= 2 * 10 * 60
+
+
+def test_throttled_writes_to_the_table_or_any_index_raise_the_alarm(plain):
+    parts = alarms(plain)["table-throttles"]["Metrics"]
+    metrics = [part["MetricStat"]["Metric"] for part in parts if "MetricStat" in part]
+    watched = {
+        {d["Name"]: d["Value"] for d in metric["Dimensions"]}.get("GlobalSecondaryIndexName")
+        for metric in metrics
+        if metric["MetricName"] == "WriteThrottleEvents"
+    }
+    indexes = plain.one("DynamoDB::Table")["GlobalSecondaryIndexes"]
+    assert watched == {None, *(index["IndexName"] for index in indexes)}
+    assert len(metrics) <= 10  # CloudWatch's limit.
 
 
 def test_the_runbook_has_a_section_for_each_alarm(plain):

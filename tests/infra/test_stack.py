@@ -7,10 +7,12 @@ from botocore.client import BaseClient
 from botocore.exceptions import ClientError
 
 from duetime.api.routes import ACTION_ROUTES, ADMIN_ROUTES, SCHEDULE_ROUTES
+from duetime.core.errors import Invalid
 from duetime.core.limits import MAX_TIMEOUT_SECONDS
 from duetime.core.settings import Settings
 from duetime.targets.aws import aws_targets
-from tests.infra.stacks import BUS, EVERY_OPTION, FUNCTIONS, LAMBDA, MACHINE, QUEUE, flat
+from infra.app import template
+from tests.infra.stacks import BUS, EVERY_OPTION, FUNCTIONS, LAMBDA, MACHINE, QUEUE, Template, flat
 from tests.targets.test_aws import delivery
 
 
@@ -20,8 +22,6 @@ def test_the_table_outlives_mistakes(plain):
     assert resource["DeletionPolicy"] == resource["UpdateReplacePolicy"] == "Retain"
     assert table["DeletionProtectionEnabled"]
     assert table["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]
-    # CloudFormation replaces a resource whose id changes, and the new table would be empty.
-    assert name == "StoreTable0CCFA19B"
 
 
 def test_a_restored_table_takes_the_place_of_the_stacks_own(full):
@@ -46,8 +46,26 @@ def test_wakeups_are_encrypted_and_end_in_a_dead_letter_queue(plain):
 
 
 def test_a_new_accounts_concurrency_is_enough(plain):
+    """It runs ten functions at once, and starts a hundred a second."""
+    workers = plain.one("Lambda::EventSourceMapping")["ScalingConfig"]["MaximumConcurrency"]
+    api = plain.one("ApiGatewayV2::Stage")["DefaultRouteSettings"]
     assert "ReservedConcurrentExecutions" not in json.dumps(plain.body)
-    assert plain.one("Lambda::EventSourceMapping")["ScalingConfig"]["MaximumConcurrency"] < 10
+    assert workers + 1 + api["ThrottlingBurstLimit"] <= 10
+    assert api["ThrottlingRateLimit"] <= 100 / 2
+
+
+def test_only_the_worker_may_wake_itself_without_end(plain):
+    loops = {name: plain.function(name).get("RecursiveLoop") for name in FUNCTIONS}
+    assert loops == dict.fromkeys(FUNCTIONS) | {"worker": "Allow"}
+
+
+def test_warm_writes_reach_the_table_and_every_index(plain):
+    table = Template(template(DUETIME_WARM_WRITES=9000)).one("DynamoDB::Table")
+    for part in (table, *table["GlobalSecondaryIndexes"]):
+        assert part["WarmThroughput"] == {"WriteUnitsPerSecond": 9000}
+    assert "WarmThroughput" not in json.dumps(plain.body)
+    with pytest.raises(Invalid, match="a table that the stack doesn't own"):
+        template(DUETIME_WARM_WRITES=9000, DUETIME_TABLE="restored")
 
 
 def test_settings_reach_every_function_as_it_reads_them(full):
@@ -70,7 +88,7 @@ def test_the_rule_ticks_at_the_interval(plain, full):
 
 
 def test_the_api_is_throttled_and_logged(plain, full):
-    for stack, rate, burst in ((plain, 500, 250), (full, 1, 1)):
+    for stack, rate, burst in ((plain, 40, 4), (full, 1, 7)):
         stage = stack.one("ApiGatewayV2::Stage")
         limits = {"ThrottlingRateLimit": rate, "ThrottlingBurstLimit": burst}
         assert stage["DefaultRouteSettings"] == limits
@@ -79,7 +97,7 @@ def test_the_api_is_throttled_and_logged(plain, full):
 
 
 def served_by(stack, path):
-    """The function that API Gateway picks for a path."""
+    """The function that API Gateway picks for a path, whatever the method."""
     routes = {route["RouteKey"]: route for route in stack.all("ApiGatewayV2::Route")}
     keys = [key for key in routes if re.fullmatch(key.replace("{proxy+}", ".+"), f"ANY {path}")]
     (key,) = keys or ["$default"]
@@ -175,18 +193,8 @@ def test_only_the_stacks_own_entries_can_use_the_scheduler_role(plain):
 
 
 def test_two_stages_share_no_name(plain, full):
-    def names(stack):
-        return {
-            (resource["Type"], flat(value))
-            for resource in stack.resources.values()
-            for key, value in resource.get("Properties", {}).items()
-            # An inline policy's name is its role's own, and a metric is told apart by its stage.
-            if key.endswith("Name") and key not in ("PolicyName", "MetricName", "StageName")
-            if not flat(value).startswith("<")
-        }
-
-    assert len(names(plain)) > 25
-    assert names(plain) & names(full) == set()
+    assert len(plain.names()) > 25
+    assert plain.names() & full.names() == set()
     assert "prod" not in json.dumps(full.body)
 
 

@@ -15,6 +15,7 @@ API_URL = "https://duetime.example"
 _SOURCES = (
     "constraints.txt",
     "infra/*.py",
+    "shared/duetime/cdk/*.py",
     "shared/duetime/api/routes.py",
     "shared/duetime/core/settings.py",
 )

@@ -7,8 +7,8 @@ from aws_cdk import aws_cloudwatch as cloudwatch
 from aws_cdk import aws_logs as logs
 from constructs import Construct
 
-from infra.context import Deployment
-from infra.metrics import Metrics
+from duetime.cdk.metrics import Metrics
+from duetime.cdk.settings import CloudSettings
 
 _CLOUDWATCH = "https://console.aws.amazon.com/cloudwatch/home"
 _FUNCTION_QUERIES = {
@@ -41,7 +41,7 @@ class Dashboard(Construct):
     def __init__(
         self,
         scope: Construct,
-        deployment: Deployment,
+        settings: CloudSettings,
         metrics: Metrics,
         alarms: Sequence[cloudwatch.Alarm],
     ) -> None:
@@ -52,7 +52,7 @@ class Dashboard(Construct):
         ]
         status = cloudwatch.AlarmStatusWidget(title="Alarms", alarms=alarms, width=24, height=3)
         # Dashboards are shared by all regions of an account.
-        title = f"{deployment.name}-{Aws.REGION}"
+        title = f"{settings.name}-{Aws.REGION}"
         self.url = f"{_CLOUDWATCH}?region={Aws.REGION}#dashboards:name={title}"
         cloudwatch.Dashboard(
             self,
@@ -69,26 +69,27 @@ class Dashboard(Construct):
                 logs.CfnQueryDefinition(
                     self,
                     name,
-                    name=f"{deployment.name}/{name}",
+                    name=f"{settings.name}/{name}",
                     query_string="\n| ".join(lines),
                     log_group_names=[group.log_group_name for group in groups],
                 )
 
 
 def _graphs(metrics: Metrics) -> dict[str, list[cloudwatch.Metric]]:
-    own, api, queue = metrics.own, metrics.api, metrics.delivery.queue
+    custom, api, queue = metrics.custom, metrics.api, metrics.delivery.queue
     return {
-        "Lateness (ms)": [own("LatenessMilliseconds", s) for s in ("p50", "p99", "Maximum")],
-        "Jobs": [own("JobsSucceeded"), own("JobsFailed"), own("JobsSkipped")],
-        "Attempts": [own("AttemptsSucceeded"), own("AttemptsFailed")],
-        "Backlog age (s)": [own("BacklogAgeSeconds", "Maximum")],
-        "Ticks": [own("Ticks")],
-        "Paused or set aside": [own("AutomaticPauses"), own("UnreadableRecords")],
+        "Lateness (ms)": [custom("LatenessMilliseconds", s) for s in ("p50", "p99", "Maximum")],
+        "Jobs": [custom("JobsSucceeded"), custom("JobsFailed"), custom("JobsSkipped")],
+        "Attempts": [custom("AttemptsSucceeded"), custom("AttemptsFailed")],
+        "Backlog age (s)": [custom("BacklogAgeSeconds", "Maximum")],
+        "Ticks": [custom("Ticks")],
+        "Paused or set aside": [custom("AutomaticPauses"), custom("UnreadableRecords")],
         "Wake-ups": [
             queue.metric_approximate_number_of_messages_visible(label="waiting for a worker"),
             queue.metric_approximate_number_of_messages_delayed(label="not yet due"),
             metrics.dead_letters(),
         ],
+        "Table throttles": metrics.table_throttles(),
         "API requests": [api("Count"), api("4xx"), api("5xx")],
         "API latency (ms)": [api("Latency", "p50"), api("Latency", "p99")],
         "Function errors": metrics.by_function("Errors"),

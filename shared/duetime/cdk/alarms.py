@@ -1,4 +1,4 @@
-"""Alarms, and the topic that they tell. docs/runbook.md has a section for each."""
+"""Alarms, and the topic that they notify. docs/runbook.md has a section for each."""
 
 from aws_cdk import Aws
 from aws_cdk import aws_cloudwatch as cloudwatch
@@ -8,27 +8,27 @@ from aws_cdk import aws_sns as sns
 from aws_cdk import aws_sns_subscriptions as subscriptions
 from constructs import Construct
 
-from infra.context import Deployment
-from infra.metrics import Metrics
+from duetime.cdk.metrics import Metrics, total
+from duetime.cdk.settings import CloudSettings
 
 
 class Alarms(Construct):
-    def __init__(self, scope: Construct, deployment: Deployment, metrics: Metrics) -> None:
+    def __init__(self, scope: Construct, settings: CloudSettings, metrics: Metrics) -> None:
         super().__init__(scope, "Alarms")
-        self._prefix = deployment.name
-        self.topic = self._topic(deployment.alarm_email)
+        self._prefix = settings.name
+        self.topic = self._topic(settings.alarm_email)
         self.all: list[cloudwatch.Alarm] = []
         self._add(
             "dispatcher-silent",
             "The dispatcher has stopped ticking, so schedules and retries are waiting.",
-            metrics.own("Ticks"),
+            metrics.custom("Ticks"),
             periods=2,
             when_absent=True,
         )
         self._add(
             "backlog-old",
             "Something has been due for five minutes or more.",
-            metrics.own("BacklogAgeSeconds", "Maximum"),
+            metrics.custom("BacklogAgeSeconds", "Maximum"),
             threshold=300,
             periods=2,
         )
@@ -40,8 +40,15 @@ class Alarms(Construct):
             metrics.of_all_functions("Throttles"),
             periods=3,
         )
+        self._add(
+            "table-throttles",
+            "DynamoDB is refusing reads or writes, so jobs may be late.",
+            total("Throttled requests", metrics.table_throttles()),
+        )
         self._add("api-5xx", "The API answered with a server error.", metrics.api("5xx"))
-        self._add("unreadable-records", "A record was set aside.", metrics.own("UnreadableRecords"))
+        self._add(
+            "unreadable-records", "A record was set aside.", metrics.custom("UnreadableRecords")
+        )
 
     def _topic(self, email: str | None) -> sns.Topic:
         topic = sns.Topic(self, "Topic", topic_name=f"{self._prefix}-alarms", enforce_ssl=True)
@@ -61,7 +68,7 @@ class Alarms(Construct):
     def _add(
         self,
         name: str,
-        meaning: str,
+        description: str,
         metric: cloudwatch.IMetric,
         threshold: int = 1,
         periods: int = 1,
@@ -72,7 +79,7 @@ class Alarms(Construct):
             self,
             name,
             alarm_name=f"{self._prefix}-{name}",
-            alarm_description=f"{meaning} See {name} in Duetime's docs/runbook.md.",
+            alarm_description=f"{description} See {name} in Duetime's docs/runbook.md.",
             metric=metric,
             threshold=threshold,
             evaluation_periods=periods,

@@ -1,33 +1,34 @@
 """What invokes the dispatcher: a rule on each tick, and a Scheduler entry for each distant job."""
 
-from aws_cdk import Aws, Duration, Stack
+from aws_cdk import Aws, Duration
 from aws_cdk import aws_events as events
 from aws_cdk import aws_events_targets as targets
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_scheduler as scheduler
 from constructs import Construct
 
-from infra.context import Deployment
-from infra.function import Function
+from duetime.cdk.function import Function
+from duetime.cdk.nag import acknowledge
+from duetime.cdk.settings import CloudSettings
 
 _SCHEDULER = "scheduler.amazonaws.com"
 
 
 class Timers(Construct):
-    def __init__(self, scope: Construct, deployment: Deployment, dispatch: Function) -> None:
+    def __init__(self, scope: Construct, settings: CloudSettings, dispatch: Function) -> None:
         super().__init__(scope, "Timers")
         self._dispatch = dispatch.function
-        self._group_name = deployment.name
-        tick = Duration.minutes(deployment.tick_minutes)
+        self._group_name = settings.name
+        tick = Duration.minutes(settings.tick_minutes)
         events.Rule(
             self,
             "Tick",
-            rule_name=f"{deployment.name}-tick",
+            rule_name=f"{settings.name}-tick",
             description="Runs Duetime's dispatcher",
             schedule=events.Schedule.rate(tick),
             targets=[targets.LambdaFunction(self._dispatch, max_event_age=tick)],
         )
-        # The next tick does all that a stale one would, so none should pile up in an outage.
+        # Old ticks are dropped after an outage, since the next one does all of their work.
         self._dispatch.configure_async_invoke(max_event_age=tick, retry_attempts=1)
         self._group = scheduler.CfnScheduleGroup(self, "Entries", name=self._group_name)
         own_entries = {"aws:SourceAccount": Aws.ACCOUNT_ID, "aws:SourceArn": self._group.attr_arn}
@@ -42,18 +43,25 @@ class Timers(Construct):
             )
         )
 
-    def let_schedule(self, function: Function) -> None:
-        function.tell(
+    def grant_schedule(self, function: Function) -> None:
+        function.add_environment(
             DUETIME_SCHEDULE_GROUP=self._group_name,
             DUETIME_SCHEDULER_ROLE_ARN=self._role.role_arn,
             DUETIME_DISPATCH_ARN=self._dispatch.function_arn,
         )
-        entries = Stack.of(self).format_arn(
-            service="scheduler", resource="schedule", resource_name=f"{self._group_name}/*"
+        entries = self._entries_arn(Aws.PARTITION, Aws.REGION, Aws.ACCOUNT_ID)
+        function.grant(["scheduler:CreateSchedule", "scheduler:DeleteSchedule"], [entries])
+        as_reported = self._entries_arn("<AWS::Partition>", "<AWS::Region>", "<AWS::AccountId>")
+        acknowledge(
+            function.role,
+            f"AwsSolutions-IAM5[Resource::{as_reported}]",
+            "Each entry in the group is named after its job.",
         )
-        function.allow(["scheduler:CreateSchedule", "scheduler:DeleteSchedule"], [entries])
-        function.allow(
+        function.grant(
             ["iam:PassRole"],
             [self._role.role_arn],
             {"StringEquals": {"iam:PassedToService": _SCHEDULER}},
         )
+
+    def _entries_arn(self, partition: str, region: str, account: str) -> str:
+        return f"arn:{partition}:scheduler:{region}:{account}:schedule/{self._group_name}/*"

@@ -1,0 +1,19 @@
+"""A deploy over a released stack must replace nothing.
+
+CloudFormation replaces a resource whose logical id, name or keys change. release_0_1_0.json holds
+those of every resource in that release's default stack.
+"""
+
+import json
+from pathlib import Path
+
+RELEASED = json.loads(Path(__file__).with_name("release_0_1_0.json").read_text())
+# The release left these to CloudFormation to name. To name one now would replace it too.
+NAMES = ("Name", "RoleName", "TableName")
+
+
+def test_every_released_resource_keeps_its_logical_id_and_its_name(plain):
+    for logical_id, released in RELEASED.items():
+        resource = plain.resources[logical_id]
+        now = {"Type": resource["Type"], **resource["Properties"]}
+        assert {key: now[key] for key in (*released, *NAMES) if key in now} == released
