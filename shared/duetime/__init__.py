@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from duetime.app import App
     from duetime.client import (
         Client,
         Conflict,
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
         DuetimeError,
         Forbidden,
         Invalid,
+        NonRetryable,
         NotFound,
         Retry,
         TooLarge,
@@ -19,12 +21,14 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "App",
     "Client",
     "Conflict",
     "Delivery",
     "DuetimeError",
     "Forbidden",
     "Invalid",
+    "NonRetryable",
     "NotFound",
     "Retry",
     "TooLarge",
@@ -34,7 +38,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Loads the client on first use, as `duetime --help` and the Lambdas also start here."""
+    """Imports a name on first use, since `duetime --help` and the Lambdas need none of them."""
     if name not in __all__:
         raise AttributeError(f"module 'duetime' has no attribute {name!r}")
-    return getattr(import_module("duetime.client"), name)
+    return getattr(import_module("duetime.app" if name == "App" else "duetime.client"), name)

@@ -22,7 +22,7 @@ COMMANDS = {
     "action": ("commands.actions:app", "Name the endpoints that jobs call."),
     "schedule": ("commands.schedules:app", "Run actions again and again."),
     "preview": ("commands.preview:preview", "Show when a cron or an interval would fire."),
-    "apply": ("commands.files:apply", "Make actions and schedules match a YAML file."),
+    "apply": ("commands.files:apply", "Make actions and schedules match a file or an app."),
     "export": ("commands.files:export", "Write actions and schedules as YAML."),
     "work": ("commands.works:app", "Regenerate a tenant's content on a cadence."),
     "tenant": ("commands.accounts:tenants", "Manage tenants."),

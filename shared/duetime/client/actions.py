@@ -25,13 +25,13 @@ class Actions(Resource):
         """Register an action, or replace its settings. A URL or an ARN is enough for a target."""
         whole = target_at(target) if isinstance(target, str) else target
         body = wire.fields(ActionRequest, {"target": whole, **options})
-        return self._api.put(ActionView, _path(name), body)
+        return self._api.put(ActionView, action_path(name), body)
 
     def get(self, name: str) -> ActionView:
-        return self._api.get(ActionView, _path(name))
+        return self._api.get(ActionView, action_path(name))
 
     def delete(self, name: str) -> Deleted:
-        return self._api.delete(Deleted, _path(name))
+        return self._api.delete(Deleted, action_path(name))
 
     def list(self) -> Listing[ActionView]:
         return Listing(self._api, Page[ActionView], "/actions")
@@ -44,7 +44,7 @@ def target_at(address: str) -> dict[str, Any]:
     return {"type": "http", "url": address}
 
 
-def _path(name: str) -> str:
+def action_path(name: str) -> str:
     service, slash, action = name.partition("/")
     if not slash:
         raise Invalid(f"{shown(name)} is not an action; write service/action, like chat/send")

@@ -12,7 +12,7 @@ from duetime.client.listing import Listing
 from duetime.client.schedules import Schedules
 from duetime.client.transport import Http, Transport, open_folder
 from duetime.client.works import Works
-from duetime.core.errors import Invalid, Unauthorized
+from duetime.core.errors import Invalid, Unauthorized, Unavailable
 from duetime.core.models.base import Page
 from duetime.core.models.reports import DispatchCounts, Health, NotificationView
 
@@ -86,7 +86,21 @@ def _locate(
         return transport, operator_key if key is None else key
     http = Http(url, timeout)
     # An empty key must not fall back on the environment's, which may be the operator's.
-    key = os.environ.get("DUETIME_API_KEY", "") if key is None else key
+    key = _key_from_environment() if key is None else key
     if not key.strip():
         raise Unauthorized("a URL needs an API key; set DUETIME_API_KEY")
     return http, key
+
+
+def _key_from_environment() -> str:
+    """The CDK construct's `grant_use` gives a Lambda function the ARN of a secret that holds it."""
+    key, arn = (os.environ.get(f"DUETIME_{name}", "") for name in ("API_KEY", "KEY_SECRET_ARN"))
+    if key.strip() or not arn:
+        return key
+    import boto3
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        return boto3.client("secretsmanager").get_secret_value(SecretId=arn)["SecretString"]
+    except (BotoCoreError, ClientError) as error:
+        raise Unavailable(f"the key in DUETIME_KEY_SECRET_ARN can't be read: {error}") from None

@@ -39,6 +39,8 @@ class Delivery(Reply):
 
     job_id: str
     tenant_id: str
+    # An HTTP request doesn't say which action it is for, except by its URL.
+    action: str | None = None
     attempt: int
     scheduled_for: datetime
     schedule_id: str | None = None

@@ -1,5 +1,6 @@
 """`duetime apply` and `duetime export`"""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -7,14 +8,15 @@ from typing import Annotated
 import typer
 
 from duetime.cli.manifest.export import as_file, exported
+from duetime.cli.manifest.labels import labels_of_file
 from duetime.cli.manifest.plan import Planner, Step, check_outline, locate
+from duetime.cli.manifest.references import escape_references
 from duetime.cli.manifest.stored import SECTIONS, Stored, read_stored
 from duetime.cli.manifest.yaml_file import Manifest, read_yaml
-from duetime.cli.options import argument, flag, read_text
+from duetime.cli.options import Text, argument, flag, option, read_text
 from duetime.cli.session import Session
-from duetime.cli.terminal import note, plain, print_json, progress, say
+from duetime.cli.terminal import note, print_json, progress, say
 from duetime.client import Client, DuetimeError, Invalid
-from duetime.core.ids import derived_id
 from duetime.core.models.base import Reply
 
 _MARKS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red")}
@@ -27,21 +29,22 @@ class Applied(Reply):
 
 def apply(
     ctx: typer.Context,
-    file: Annotated[str, argument("FILE")],
+    source: Annotated[str, argument("FILE|APP")],
+    target: Annotated[Text, option("URL|ARN", "Where the app runs.")] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Show the changes, and make none.")] = False,
     prune: Annotated[bool, flag("--prune", "Delete what the file made and now lacks.")] = False,
 ) -> None:
-    """Make actions and schedules match a YAML file.
+    """Make actions and schedules match a YAML file, or a duetime.App.
 
     The whole file is checked before anything changes. ${NAME} is read from the environment. The
     FILE - is standard input.
 
     $ duetime apply duetime.yaml --dry-run
     $ duetime apply duetime.yaml --prune
+    $ duetime apply myapp:app --target http://localhost:8000/duetime
     """
-    session, manifest = Session.of(ctx), read_yaml(file, read_text(file))
-    check_outline(manifest)
-    if not (labels := _labels(manifest)) and prune:
+    session, (manifest, labels) = Session.of(ctx), _read(source, target)
+    if prune and not labels:
         raise Invalid("--prune must know which file this is; add a top-level name: to it")
     stored = read_stored(session.client)
     steps = Planner(manifest, stored, labels, prune).steps()
@@ -49,7 +52,7 @@ def apply(
         _execute(session.client, manifest, [step for step in steps if step.change != "none"])
     session.show(Applied(dry_run=dry_run, items=steps), _print_steps)
     if prune:
-        _warn_if_file_moved(stored, labels, Path(file).name)
+        _warn_if_file_moved(stored, labels, Path(labels[-1]).name)
     if not dry_run and any(step.section == "schedules" and step.change != "none" for step in steps):
         session.warn_if_no_server()
 
@@ -74,13 +77,20 @@ def export(
     note("Not exported: pending jobs, works, tenants, keys and completed schedules.")
 
 
-def _labels(manifest: Manifest) -> list[str]:
-    """The file's `name` and its full path, since two projects may each have a duetime.yaml."""
-    labels = [manifest.values["name"]] if "name" in manifest.values else []
-    if manifest.name != "-":
-        path = plain(Path(manifest.name).expanduser().resolve())
-        labels.append(path if len(path) <= 256 else f"{derived_id(path)}...{path[-200:]}")
-    return labels
+def _read(source: str, target: str | None) -> tuple[Manifest, list[str]]:
+    """The entries of a file or an app, and its labels."""
+    if not re.fullmatch(r"[\w.]+:[\w.]+", source) or Path(source).exists():
+        if target is not None:
+            raise Invalid("--target is for an app, such as myapp:app; a file gives its own targets")
+        manifest = read_yaml(source, read_text(source))
+        check_outline(manifest)
+        return manifest, labels_of_file(manifest)
+    if target is None:
+        raise Invalid(f"give --target: the URL or the Lambda function's ARN where {source} runs")
+    from duetime.cli.apps import load_app
+
+    loaded = load_app(source)
+    return Manifest(source, None, escape_references(loaded.as_file(target))), loaded.labels
 
 
 def _execute(client: Client, manifest: Manifest, steps: list[Step]) -> None:
@@ -126,6 +136,6 @@ def _warn_if_file_moved(stored: Stored, labels: list[str], file_name: str) -> No
     owners = {view.managed_by for section in SECTIONS for view in stored[section].values()}
     for owner in sorted(o for o in owners - {*labels} if o and o.endswith(f"/{file_name}")):
         note(
-            f"What {owner} made is not pruned. If that is this file, give it a top-level name: "
+            f"What {owner} made is not pruned. If that is this file or app, give it a name "
             "and apply it once from there."
         )

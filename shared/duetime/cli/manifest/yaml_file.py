@@ -35,10 +35,10 @@ _SYNTAX_HINTS: Hints = (
 
 @dataclass
 class Manifest:
-    """A file's values, with the line that each of them is on."""
+    """A file's values, with the line that each of them is on. An app's values have no text."""
 
     name: str
-    text: str
+    text: str | None
     values: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
 
@@ -49,6 +49,8 @@ class Manifest:
         return self.error_at(self.lines.get(path, 1), message)
 
     def error_at(self, line: int, message: str, hints: Hints = _HINTS) -> Invalid:
+        if self.text is None:
+            return Invalid(f"{self.name}: {message}")
         written = "".join(self.text.split("\n", line)[line - 1 : line])
         fitting = [hint for pattern, hint in hints if re.search(pattern, written)]
         return Invalid("; ".join([f"{self.name}, line {line}: {message}", *fitting]))
@@ -82,7 +84,7 @@ def read_yaml(name: str, text: str) -> Manifest:
     manifest = Manifest(name, text)
     try:
         if root := yaml.compose(text, _PythonLoader if _SURROGATE_ESCAPE.search(text) else _Loader):
-            manifest.values = _Builder(manifest).value(root, ())
+            manifest.values = _Builder(manifest, len(text) + _MAX_EXTRA_VALUES).value(root, ())
     except yaml.MarkedYAMLError as error:
         # An unclosed quote or a missing colon is noticed only some lines on.
         scanning = isinstance(error, yaml.scanner.ScannerError)
@@ -103,11 +105,11 @@ def read_yaml(name: str, text: str) -> Manifest:
 @dataclass
 class _Builder:
     manifest: Manifest
-    built: int = 0
+    values_left: int
 
     def value(self, node: Node, path: KeyPath, depth: int = 0) -> Any:
-        self.built += 1
-        if depth > _MAX_DEPTH or self.built > len(self.manifest.text) + _MAX_EXTRA_VALUES:
+        self.values_left -= 1
+        if depth > _MAX_DEPTH or self.values_left < 0:
             raise self.manifest.error(path, "this is nested too deeply or repeats too much")
         if node.tag not in _TAGS:
             raise self.manifest.error(path, f"the tag {shown(node.tag)} means nothing here")
