@@ -1,7 +1,9 @@
 """The senders against a stand-in for AWS on loopback, which can answer as moto never does."""
 
 import asyncio
+import errno
 import json
+import ssl
 import subprocess
 import sys
 import threading
@@ -14,10 +16,11 @@ from msgspec.structs import replace
 
 from duetime.core.bodies import payload_limit
 from duetime.core.limits import MAX_ATTEMPTS, MAX_RESPONSE_BYTES
-from duetime.core.records.actions import Action, ActionSpec, Target
-from duetime.core.records.jobs import Attempt, Job
-from duetime.service.delivery import Callback, Delivery
+from duetime.core.records.actions import Target
+from duetime.core.records.jobs import Attempt
+from duetime.service.delivery import Callback
 from duetime.targets.aws import aws_targets
+from tests.targets.wire import delivery_to
 
 ARNS = {
     "lambda": "arn:aws:lambda:eu-west-3:123456789012:function:send:live",
@@ -28,6 +31,7 @@ ARNS = {
 JOB_ID = "sched_0123456789abcdef"
 CALLBACK = Callback("https://duetime.example/callbacks/default/job", "the-callback-token")
 HANG_UP = None
+FUNCTION_ERROR = ("X-Amz-Function-Error", "Unhandled")
 
 
 class Answer(NamedTuple):
@@ -82,12 +86,9 @@ def aws(server, monkeypatch):
     return server
 
 
-def delivery(kind, arn=None, payload=b"{}", attempt=1, tenant="default"):
-    spec = ActionSpec(target=Target(type=kind, arn=arn or ARNS[kind]))
-    action = Action(tenant="default", id="chat/send", spec=spec, signing_secret="", updated_at=0)
-    times = {"serial": 0, "scheduled_for": 0, "run_at": 0, "attempts": (Attempt(attempt, 0, 0),)}
-    job = Job(tenant=tenant, id=JOB_ID, action=action.id, **times)
-    return Delivery(job, action, payload, CALLBACK, {})
+def delivery(kind, arn=None, payload=b"{}", attempt=1, tenant="default", timeout=None):
+    job = {"tenant": tenant, "id": JOB_ID, "attempts": (Attempt(attempt, 0, 0),)}
+    return delivery_to(Target(type=kind, arn=arn or ARNS[kind]), payload, job, CALLBACK, timeout)
 
 
 def send(aws, kind, **terms):
@@ -159,7 +160,7 @@ def test_a_tenant_learns_nothing_of_a_shared_actions_account(aws):
     ],
 )
 def test_a_function_error_in_a_200_is_a_failure(aws, body, error):
-    aws.answer = Answer(body, headers=[("X-Amz-Function-Error", "Unhandled")])
+    aws.answer = Answer(body, headers=[FUNCTION_ERROR])
     assert send(aws, "lambda")[:2] == (error, True)
 
 
@@ -208,7 +209,7 @@ def test_a_connection_is_reused_but_not_once_lambda_may_have_purged_it(aws, monk
     connections, setup = [], Endpoint.setup
     monkeypatch.setattr(Endpoint, "protocol_version", "HTTP/1.1")
     monkeypatch.setattr(Endpoint, "setup", lambda self: connections.append(self) or setup(self))
-    monkeypatch.setattr("duetime.targets.aws.monotonic", iter([0, 1, 400, 401]).__next__)
+    monkeypatch.setattr("duetime.targets.aws_clients.monotonic", iter([0, 1, 400, 401]).__next__)
     target, made = aws_targets()["sqs"], []
     for _ in range(4):
         assert asyncio.run(target(delivery("sqs"))).error is None
@@ -242,3 +243,83 @@ def test_the_largest_payload_fits_a_state_machine_with_its_envelope():
 def test_the_sdk_is_not_imported_until_it_is_needed():
     code = "import sys, duetime.targets.aws as a; a.aws_targets(); print('botocore' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind"),
+    [
+        (refusal("TooManyRequestsException", 429), "throttled"),
+        (refusal("ThrottlingException", 400), "throttled"),
+        (refusal("ServiceException", 500), "outage"),
+        (refusal("Anything", 503), "outage"),
+        (HANG_UP, "outage"),
+        (refusal("AccessDeniedException", 403), "error"),
+        (Answer({"errorMessage": "Throttled"}, headers=[FUNCTION_ERROR]), "error"),
+    ],
+)
+def test_a_failure_is_classified(aws, answer, kind):
+    aws.answer = answer
+    assert send(aws, "lambda").kind == kind
+
+
+def test_a_throttle_passes_on_its_retry_after(aws):
+    answer = refusal("TooManyRequestsException", 429)
+    aws.answer = answer._replace(headers=[*answer.headers, ("Retry-After", "3")])
+    assert send(aws, "lambda").retry_after == 3000
+
+
+def test_a_shared_functions_error_is_only_in_the_response(aws):
+    aws.answer = Answer({"errorType": "E", "errorMessage": "a secret"}, headers=[FUNCTION_ERROR])
+    outcome = send(aws, "lambda", tenant="acme")
+    assert outcome.error == "the function failed"
+    assert "a secret" in outcome.response
+
+
+def test_a_function_that_raises_non_retryable_is_not_retried(aws):
+    aws.answer = Answer({"errorType": "NonRetryable", "errorMessage": "no"}, 200, [FUNCTION_ERROR])
+    assert send(aws, "lambda")[:2] == ("NonRetryable: no", False)
+
+
+def test_a_socket_that_the_system_refuses_leaves_the_job_unsent(aws, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr("urllib3.util.connection.create_connection", refuse)
+    assert send(aws, "lambda").kind == "unsent"
+
+
+def test_actions_share_connections_and_keep_their_own_time_outs(aws, monkeypatch):
+    connections, setup, released = [], Endpoint.setup, threading.Event()
+    monkeypatch.setattr(Endpoint, "protocol_version", "HTTP/1.1")
+    monkeypatch.setattr(Endpoint, "setup", lambda self: connections.append(self) or setup(self))
+    target = aws_targets()["lambda"]
+    for timeout in (840, 300, 60, 30, 10):
+        assert asyncio.run(target(delivery("lambda", timeout=timeout))).error is None
+    assert len(connections) == 1
+    aws.answer = lambda: released.wait(30) and HANG_UP
+    outcome = asyncio.run(target(delivery("lambda", timeout=0.01)))
+    released.set()
+    assert "ReadTimeoutError" in outcome.error
+
+
+def test_certificates_are_checked_and_are_loaded_once(monkeypatch, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with Server(("127.0.0.1", 0), Endpoint) as secure:
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        secure.requests, secure.answer = [], Answer({})
+        threading.Thread(target=secure.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://127.0.0.1:{secure.server_port}")
+        distrusted = asyncio.run(aws_targets()["lambda"](delivery("lambda")))
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        target = aws_targets()["lambda"]
+        first = asyncio.run(target(delivery("lambda")))
+        certificate.unlink()  # The server closes each connection, so the next call makes a new one.
+        second = asyncio.run(target(delivery("lambda")))
+        secure.shutdown()
+    assert "SSLError" in distrusted.error
+    assert (first.error, second.error, len(secure.requests)) == (None, None, 2)

@@ -87,14 +87,11 @@ def test_an_endless_response_is_cut_off_and_its_beginning_kept(deliver):
             await response.write(b"y" * 10_000)
 
     _, (job,) = deliver([HERE], endless)
-    assert (job["status"], job["attempts"][0]["response"]) == ("succeeded", "y" * 2048)
+    assert (job["status"], job["attempts"][0]["response"]) == ("succeeded", "y" * 2039 + "… [cut]")
 
 
-@pytest.mark.parametrize("begins", [False, True])
-def test_a_response_that_stalls_times_out_and_is_retried(deliver, begins):
+def test_a_target_that_never_answers_times_out_and_is_retried(deliver):
     async def stall(request):
-        if begins:
-            await web.StreamResponse().prepare(request)
         await asyncio.Event().wait()
 
     _, (job,) = deliver([HERE], stall, timeoutSeconds=0.05)

@@ -5,7 +5,7 @@ import json
 import re
 from base64 import b64encode
 from functools import lru_cache
-from urllib.parse import quote, quote_plus, unquote, urlsplit
+from urllib.parse import SplitResult, quote, quote_plus, unquote, unquote_to_bytes, urlsplit
 
 HIDDEN = "[hidden]"
 
@@ -15,13 +15,19 @@ def secrets_of(url: str, headers: dict[str, str]) -> list[str]:
     return _secrets(url, tuple(headers.items()))
 
 
+def basic_credentials(url: SplitResult) -> str:
+    """The URL's user and password as Basic authentication sends them. Blank if it has none."""
+    if not (url.username or url.password):
+        return ""
+    return b64encode(unquote_to_bytes(f"{url.username}:{url.password or ''}")).decode()
+
+
 @lru_cache(maxsize=1024)
 def _secrets(address: str, headers: tuple[tuple[str, str], ...]) -> list[str]:
     url = urlsplit(address)
     parts = {url.username or "", url.password or "", url.path, *re.split(r"[&=]", url.query)}
     parts |= {unquote(part) for part in parts}
-    if url.username:
-        parts.add(b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode())
+    parts.add(basic_credentials(url))
     for name, value in headers:
         if name.lower() not in ("accept", "content-type", "user-agent"):
             parts |= {value, value.rpartition(" ")[2]}

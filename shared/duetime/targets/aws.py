@@ -1,31 +1,28 @@
 """AWS targets: a Lambda function, an SQS queue, a state machine or an event bus, by its ARN."""
 
-import asyncio
 import json
-import math
 import re
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from functools import lru_cache
-from time import monotonic
-from typing import Any, cast
+from functools import lru_cache, partial
+from threading import Lock
+from typing import TYPE_CHECKING, Any
 
-from duetime.core.limits import MAX_RESPONSE_BYTES, MINUTE
-from duetime.core.payloads import clip
-from duetime.core.redaction import HIDDEN
+from duetime.core.limits import MINUTE
 from duetime.core.rules.attempts import Outcome
 from duetime.service.delivery import Delivery
 from duetime.service.ports import Sender
+from duetime.targets.outcomes import failure, is_retryable, kind_of, retry_after_ms, stored_response
+from duetime.targets.resources import deliveries, in_thread, raise_if_shortage
 
-# A call holds its thread for as long as the function runs. Threads start only when needed.
-_MOST_AT_ONCE = 1024
+if TYPE_CHECKING:
+    from duetime.targets.aws_clients import Clients
+
 _MOST_READ = 64 * 1024
-# Lambda purges idle connections, and to meet a dead one would cost the job an attempt.
-_IDLE_SECONDS = 30
 # AWS answers 400 to much that passes, so the code counts as well as the status.
-_PASSING = re.compile(r"Throttl|LimitExceeded|Internal|Expired|Pending|NotReady|ResourceConflict")
+_THROTTLED = re.compile(r"Throttl|TooManyRequests|LimitExceeded")
+_UNAVAILABLE = re.compile(r"Internal|ServiceException|Unavailable")
+_PASSING = re.compile(r"Expired|Pending|NotReady|ResourceConflict")
 
 
 def aws_targets() -> dict[str, Sender]:
@@ -34,74 +31,69 @@ def aws_targets() -> dict[str, Sender]:
 
 class AwsSender:
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(_MOST_AT_ONCE, "duetime-aws")
-        # Each with the time of its last use.
-        self._clients: dict[tuple[str, str, int], tuple[Any, float]] = {}
-        self._lock = threading.Lock()  # boto3's clients are thread-safe, but making one isn't.
+        self._clients: Clients | None = None
+        self._lock = Lock()
 
     async def __call__(self, delivery: Delivery) -> Outcome:
-        return await asyncio.wrap_future(self._threads.submit(self._send, delivery))
+        return await deliveries.send(lambda _: in_thread(partial(self._send, delivery)), delivery)
 
     def _send(self, delivery: Delivery) -> Outcome:
-        # Importing the SDK is slow, and most processes never have an AWS target.
+        try:
+            return self._call(self._loaded_clients(), delivery)
+        except OSError as error:  # The SDK reads files as it loads.
+            raise_if_shortage(error)
+            raise
+
+    def _loaded_clients(self) -> "Clients":
+        from duetime.targets.aws_clients import Clients
+
+        with self._lock:
+            self._clients = self._clients or Clients()
+            return self._clients
+
+    def _call(self, clients: "Clients", delivery: Delivery) -> Outcome:
         from botocore import exceptions
 
         target = delivery.action.spec.target
         service, call = _CALLS[target.type]
-        region, seconds = target.arn.split(":")[3], math.ceil(delivery.timeout_seconds)
+        # The SDK gives up after the engine, so that the engine is the one to say why.
+        region, seconds = target.arn.split(":")[3], delivery.timeout_seconds + 1
         try:
-            return call(self._client((service, region, seconds)), target.arn, delivery)
+            return call(clients.get(service, region, seconds), target.arn, delivery)
         except exceptions.ClientError as error:
-            fault, status = error.response["Error"], error.response["ResponseMetadata"]
-            return _refused(delivery, fault["Code"], fault["Message"], status["HTTPStatusCode"])
+            fault, reply = error.response["Error"], error.response["ResponseMetadata"]
+            refusal = _refused(delivery, fault["Code"], fault["Message"], reply["HTTPStatusCode"])
+            began = delivery.job.attempts[-1].started_at
+            wait = retry_after_ms(reply["HTTPHeaders"].get("retry-after"), began)
+            return refusal._replace(retry_after=wait)
         except exceptions.NoCredentialsError:
-            with self._lock:
-                self._clients.clear()  # A client looks for credentials only when it is made.
-            return Outcome("no AWS credentials were found; run aws configure, or set AWS_PROFILE")
+            clients.forget()
+            advice = "no AWS credentials were found; run aws configure, or set AWS_PROFILE"
+            return failure(delivery, "could not call AWS", advice)
         except exceptions.BotoCoreError as error:
-            return Outcome(f"could not call AWS ({type(error).__name__})")
-
-    def _client(self, kind: tuple[str, str, int]) -> Any:
-        with self._lock:
-            now = monotonic()
-            for client, last_used in self._clients.values():
-                if now - last_used > _IDLE_SECONDS:
-                    client.close()  # Only its idle connections. It can still be used.
-            client = self._clients[kind][0] if kind in self._clients else _new_client(*kind)
-            self._clients[kind] = client, now
-            return client
-
-
-def _new_client(service: str, region: str, seconds: int) -> Any:
-    import boto3
-    from botocore.config import Config
-
-    config = Config(
-        # A retry by the SDK could run a function twice in one attempt. The job's policy retries.
-        retries={"total_max_attempts": 1},
-        connect_timeout=min(seconds, 10),
-        # After the engine has given up, so that it is the one to say why.
-        read_timeout=seconds + 1,
-        max_pool_connections=_MOST_AT_ONCE,
-        tcp_keepalive=True,
-    )
-    return cast("Any", boto3.Session()).client(service, region, config=config)
+            if isinstance(error, exceptions.ConnectionError):  # Nothing has been sent.
+                raise_if_shortage(error)
+            broken = isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
+            reason = f"could not call AWS ({type(error).__name__})"
+            return Outcome(reason, kind="outage" if broken else "error")
 
 
 def _invoke(client: Any, arn: str, delivery: Delivery) -> Outcome:
     reply = client.invoke(FunctionName=arn, Payload=delivery.envelope())
     with closing(reply["Payload"]) as stream:
-        text = _without_token(delivery, stream.read(_MOST_READ).decode(errors="ignore"))
-    error = _raised(text) if "FunctionError" in reply else None
-    return Outcome(error, response=clip(text, MAX_RESPONSE_BYTES) if text != "null" else None)
+        body = stream.read(_MOST_READ)
+    outcome = _raised(delivery, body) if "FunctionError" in reply else Outcome()
+    return outcome._replace(response=stored_response(delivery, body) if body != b"null" else None)
 
 
-def _raised(text: str) -> str:
+def _raised(delivery: Delivery, body: bytes) -> Outcome:
+    summary = "the function failed"
     try:
-        fault = json.loads(text)
-        return f"{fault.get('errorType', 'the function failed')}: {fault['errorMessage']}"
+        fault = json.loads(body)
+        error_type, message = fault.get("errorType", summary), fault["errorMessage"]
     except (ValueError, KeyError, AttributeError):
-        return "the function failed"
+        return Outcome(summary)
+    return failure(delivery, summary, f"{error_type}: {message}", error_type != "NonRetryable")
 
 
 def _enqueue(client: Any, arn: str, delivery: Delivery) -> Outcome:
@@ -166,14 +158,13 @@ def _once(delivery: Delivery) -> str:
 
 
 def _refused(delivery: Delivery, code: str, message: str, status: int) -> Outcome:
-    # AWS's text names the account and the target, which a borrowing tenant may not learn.
-    own = message and delivery.job.tenant == delivery.action.tenant
-    return Outcome(
-        f"AWS answered {code}" + (f": {_without_token(delivery, message)}" if own else ""),
-        retryable=status in (408, 429) or status >= 500 or bool(_PASSING.search(code)),
-    )
-
-
-def _without_token(delivery: Delivery, text: str) -> str:
-    """A function may echo its event, and viewers read the response."""
-    return text.replace(delivery.callback.token, HIDDEN) if delivery.callback else text
+    kind = kind_of(status)
+    if _THROTTLED.search(code):
+        kind = "throttled"
+    elif _UNAVAILABLE.search(code):
+        kind = "outage"
+    retryable = kind != "error" or is_retryable(status) or bool(_PASSING.search(code))
+    # AWS's text names the account and the target.
+    summary = f"AWS answered {code}"
+    detail = f"{summary}: {message}" if message else summary
+    return failure(delivery, summary, detail, retryable)._replace(kind=kind)

@@ -6,29 +6,31 @@ import logging
 import pkgutil
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any, cast
 
 from pydantic_core import from_json, to_json
 
-from duetime.core.errors import Invalid, shown
-from duetime.core.limits import MAX_RESPONSE_BYTES
-from duetime.core.payloads import clip
+from duetime.core.errors import Invalid, NonRetryable, shown
 from duetime.core.rules.attempts import Outcome
 from duetime.service.delivery import Delivery
+from duetime.targets.outcomes import failure, stored_response
+from duetime.targets.resources import Shortage, deliveries, in_thread
 
 log = logging.getLogger("duetime")
 Handler = Callable[..., Any]
 
 
 async def echo(delivery: Delivery) -> Outcome:
-    return Outcome(response=clip(delivery.payload, MAX_RESPONSE_BYTES))
+    return Outcome(response=stored_response(delivery, delivery.payload))
 
 
-def load_handler(name: str) -> Handler:
+def load_handler(name: str | Handler) -> Handler:
+    """The function with this `module:function` name. A function stands for itself."""
     try:
-        handler = pkgutil.resolve_name(name)
+        handler = pkgutil.resolve_name(name) if isinstance(name, str) else name
     except (ImportError, AttributeError, ValueError) as error:
         raise Invalid(f"can't load {shown(name)}: {error}; write module:function") from None
     if not callable(handler):
@@ -57,31 +59,70 @@ class LambdaContext:
 
 
 async def call_function(handler: Handler, delivery: Delivery) -> Outcome:
-    outcome = Future[Outcome]()
-    outcome.set_running_or_notify_cancel()
-    # A daemon thread each: a function that hangs blocks neither the others nor the exit.
-    threading.Thread(
-        target=lambda: outcome.set_result(_call(handler, delivery)), daemon=True
-    ).start()
-    return await asyncio.wrap_future(outcome)
+    try:
+        loop = _handlers_loop()
+        if inspect.iscoroutinefunction(handler):
+            called = _call(handler, delivery)
+        else:
+            called = await in_thread(partial(_call, handler, delivery))
+    except Shortage as shortage:
+        return deliveries.unsent(shortage)
+    if isinstance(called, Outcome):
+        return called
+    running = asyncio.run_coroutine_threadsafe(_await(called, delivery), loop)
+    return await asyncio.wrap_future(running)
 
 
 async def not_loaded(delivery: Delivery) -> Outcome:
     name = delivery.action.spec.target.handler
-    return Outcome(f"start serve with --handler {delivery.job.action}={name}")
+    advice = f"start serve with --handler {delivery.job.action}={name}"
+    return failure(delivery, "the action's function is not loaded", advice)
 
 
-def _call(handler: Handler, delivery: Delivery) -> Outcome:
+@cache
+def _handlers_loop() -> asyncio.AbstractEventLoop:
+    """The loop of all async handlers, so that they can share clients and locks between calls.
+
+    It is not the server's loop, which a handler that blocks would stall.
+    """
+    loop = asyncio.new_event_loop()
+
+    def run() -> None:
+        while True:
+            with suppress(SystemExit, KeyboardInterrupt):  # From a task that a handler started.
+                loop.run_forever()
+
+    threading.Thread(target=run, name="duetime-handlers", daemon=True).start()
+    return loop
+
+
+def _call(handler: Handler, delivery: Delivery) -> Outcome | Awaitable[object]:
     arguments = [from_json(delivery.envelope()), LambdaContext(delivery)]
     try:
         wanted = inspect.signature(handler).parameters.values()
         required = sum(p.default is p.empty and p.kind != p.VAR_KEYWORD for p in wanted)
         takes_context = required > 1 or any(p.name in ("context", "args") for p in wanted)
         result = handler(*arguments[: 1 + takes_context])
-        if inspect.iscoroutine(result):
-            result = asyncio.run(result)
-        text = None if result is None else to_json(result, serialize_unknown=True)
+        return result if inspect.isawaitable(result) else _returned(result, delivery)
     except BaseException as error:  # sys.exit() in a handler fails only its job.
-        log.error("the handler of %s raised", delivery.job.id, exc_info=error)
-        return Outcome(f"{type(error).__name__}: {error}")
-    return Outcome(response=clip(text, MAX_RESPONSE_BYTES) if text else None)
+        return _raised(error, delivery)
+
+
+async def _await(result: Awaitable[object], delivery: Delivery) -> Outcome:
+    try:
+        return _returned(await result, delivery)
+    except BaseException as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise  # The time-out, which the engine reports.
+        return _raised(error, delivery)
+
+
+def _returned(result: object, delivery: Delivery) -> Outcome:
+    text = b"" if result is None else to_json(result, serialize_unknown=True)
+    return Outcome(response=stored_response(delivery, text))
+
+
+def _raised(error: BaseException, delivery: Delivery) -> Outcome:
+    log.error("the handler of %s raised", delivery.job.id, exc_info=error)
+    detail = f"{type(error).__name__}: {error}"
+    return failure(delivery, "the function failed", detail, not isinstance(error, NonRetryable))
