@@ -36,3 +36,11 @@ def test_an_unexpected_error_goes_to_the_log_and_not_to_the_caller(local, monkey
     answer = local.call("GET", "/jobs")
     assert (answer.status, "a secret" in answer.text) == (500, False)
     assert "a secret" in caplog.text
+
+
+def test_a_large_report_is_parsed_only_once_its_token_has_passed(world):
+    world.action(completion="callback")
+    job_id = world.post("/jobs", action="chat/send")["jobId"]
+    world.advance()
+    assert world.call("POST", f"/callbacks/default/{job_id}/complete", b"[" * 50_000).status == 401
+    assert world.report(world.receiver.calls[0], "complete", result="x" * 50_000).status == 200

@@ -26,7 +26,7 @@ class Thing(Reply):
 
 @needs("viewer")
 def thing(caller, name):
-    return Thing(name=name)
+    return Thing(name=caller.if_match or name)
 
 
 @needs("viewer")
@@ -60,6 +60,11 @@ def test_a_reply_may_add_headers(api):
     reply = api(to_event("PATCH", "/things/kettle", "", KEY, b""))
     assert reply["headers"]["ETag"] == '"kettle"'
     assert json.loads(reply["body"]) == {"success": True, "data": {"name": "kettle"}}
+
+
+def test_if_match_reaches_the_use_case(api):
+    reply = api(to_event("PATCH", "/things/kettle", "", KEY | {"If-Match": ' "7" '}, b""))
+    assert json.loads(reply["body"])["data"] == {"name": '"7"'}
 
 
 def test_a_reply_may_be_text(api):

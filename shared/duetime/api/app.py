@@ -11,8 +11,10 @@ from duetime.api.route import Route
 from duetime.api.router import Router
 from duetime.core.errors import NotFound, shown
 from duetime.core.limits import MAX_REQUEST_BYTES
+from duetime.core.records.jobs import Job
 from duetime.service.access import Caller, authenticate
 from duetime.service.runtime import Runtime
+from duetime.service.usecases import callbacks
 
 
 class Site(Protocol):
@@ -43,6 +45,8 @@ class Api:
             if site := self._site_for(event):
                 return site.answer(event)
             route, path, caller = self._authorize(event)
+            if len(event.get("body") or "") > requests.SMALL_BODY_BYTES:
+                _require_callback_token(caller, path)
             return replies.success(route.usecase(caller, **requests.arguments(route, event, path)))
         except Exception as error:
             return replies.failure(error)
@@ -55,7 +59,8 @@ class Api:
         event = requests.normalized(event)
         if site := self._site_for(event):
             return site.body_limit(event)
-        route, _, _ = self._authorize(event)
+        route, path, caller = self._authorize(event)
+        _require_callback_token(caller, path)
         return MAX_REQUEST_BYTES if route.body else requests.SMALL_BODY_BYTES
 
     def _site_for(self, event: Event) -> Site | None:
@@ -81,4 +86,14 @@ class Api:
         tenant = event["headers"].get("duetime-tenant", "").strip()
         caller = authenticate(self.runtime, self.operator_key(), bearer, tenant or None)
         key = requests.idempotency_key_of(event)
-        return replace(caller, idempotency_key=key) if key else caller
+        if_match, traceparent = requests.if_match_of(event), requests.traceparent_of(event)
+        if key or if_match or traceparent:
+            return replace(caller, idempotency_key=key, if_match=if_match, traceparent=traceparent)
+        return caller
+
+
+def _require_callback_token(caller: Caller, path: dict[str, str]) -> None:
+    """A report's use case checks this too, but only once its body has been read and parsed."""
+    if caller.role == "anyone" and "job_id" in requests.checked_path(path):
+        job = caller.runtime.read().get(Job, path["tenant_id"], path["job_id"])
+        callbacks._attempt_of(job, caller.bearer)

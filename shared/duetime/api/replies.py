@@ -1,18 +1,26 @@
 """The two envelopes: the one map from results and errors to HTTP."""
 
 import logging
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from aws_lambda_powertools import event_handler
 from pydantic import BaseModel
 from pydantic_core import to_json
 
 from duetime.core.errors import DuetimeError
 from duetime.core.models.text import Text
 
-Response = event_handler.Response[str]
 log = logging.getLogger("duetime")
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+class Response(NamedTuple):
+    status_code: int
+    content_type: str
+    body: str
+    headers: Mapping[str, str]
+    # The values of Set-Cookie headers.
+    cookies: Sequence[str] | None = None
 
 
 def success(result: BaseModel | Text | str | dict[str, object]) -> Response:
@@ -25,11 +33,11 @@ def success(result: BaseModel | Text | str | dict[str, object]) -> Response:
         extra = getattr(result, "http_headers", {})
         return Response(200, "application/json", body, _HEADERS | extra)
     if isinstance(result, Text):
-        return Response(200, result.content_type, result.body, dict(_HEADERS))
+        return Response(200, result.content_type, result.body, _HEADERS)
     if isinstance(result, str):
         attachment = {"Content-Disposition": 'attachment; filename="usage.csv"'}
         return Response(200, "text/csv; charset=utf-8", result, _HEADERS | attachment)
-    return Response(200, "application/json", to_json(result).decode(), dict(_HEADERS))
+    return Response(200, "application/json", to_json(result).decode(), _HEADERS)
 
 
 def failure(error: Exception) -> Response:
@@ -51,7 +59,7 @@ def for_gateway(response: Response) -> dict[str, Any]:
     return {
         "statusCode": response.status_code,
         "headers": {**response.headers, "Content-Type": response.content_type},
-        "cookies": [str(cookie) for cookie in response.cookies],
+        "cookies": list(response.cookies or ()),
         "body": response.body,
         "isBase64Encoded": False,
     }

@@ -1,5 +1,6 @@
 """From an HTTP request to a use case's arguments. Both runtimes speak API Gateway's events."""
 
+import re
 from base64 import b64decode, b64encode
 from codecs import BOM_UTF8
 from collections.abc import Mapping
@@ -19,6 +20,9 @@ Event = dict[str, Any]
 
 # The most that is read from a sender who has shown no credential, or on a route that takes no body.
 SMALL_BODY_BYTES = 16 * 1024
+_PLAIN = ("", "identity", "utf-8", "utf8")  # Some clients name a charset here.
+# W3C Trace Context, version 00. Neither id may be all zeros.
+_TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
 
 
 def to_event(method: str, path: str, query: str, headers: Mapping[str, str], body: bytes) -> Event:
@@ -36,6 +40,11 @@ def to_event(method: str, path: str, query: str, headers: Mapping[str, str], bod
     }
 
 
+def with_body(event: Event, body: bytes | bytearray) -> Event:
+    """For an event that stays in the process, and so needn't spell its body as text."""
+    return {**event, "body": bytes(body)}
+
+
 def normalized(event: Event) -> Event:
     """With headers even if none were sent, and without a slash at the end of the path."""
     return {"headers": {}, **event, "rawPath": event["rawPath"].rstrip("/") or "/"}
@@ -48,6 +57,8 @@ def method_of(event: Event) -> str:
 def body_of(message: Mapping[str, Any]) -> bytes:
     """The body of an event, or of a reply."""
     text = message.get("body") or ""
+    if isinstance(text, bytes):
+        return text
     return b64decode(text) if message.get("isBase64Encoded") else text.encode(errors="replace")
 
 
@@ -65,6 +76,16 @@ def idempotency_key_of(event: Event) -> str | None:
     if len(key) > 256:
         raise Invalid("Idempotency-Key is over the limit of 256 characters; shorten it")
     return key or None
+
+
+def if_match_of(event: Event) -> str | None:
+    return str(event["headers"].get("if-match", "")).strip() or None
+
+
+def traceparent_of(event: Event) -> str | None:
+    """An invalid one is dropped, as the standard asks, and the request goes on without it."""
+    found = _TRACEPARENT.fullmatch(event["headers"].get("traceparent", "").strip().lower())
+    return found[0] if found else None
 
 
 def checked_path(parts: dict[str, str]) -> dict[str, str]:
@@ -85,6 +106,8 @@ def arguments(route: Route, event: Event, path: dict[str, str]) -> dict[str, obj
         found["query"] = parse(model, query)
     elif query:
         parse(Query, query)
+    if event.get("body") and event["headers"].get("content-encoding", "").lower() not in _PLAIN:
+        raise Invalid("the body is compressed; send it plain, with no Content-Encoding")
     body = _json(body_of(event))
     if model := route.body:
         found["body"] = parse(model, body)

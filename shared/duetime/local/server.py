@@ -12,10 +12,17 @@ from aiohttp import web
 
 from duetime.core.errors import Unavailable
 from duetime.core.settings import Settings
+from duetime.local.connections import BoundedServer
 from duetime.local.folder import Folder
 from duetime.local.http import Gateway, worth_logging
 from duetime.local.installation import Installation
 from duetime.service.ports import Clock
+from duetime.targets.resources import raise_descriptor_limit
+
+log = logging.getLogger("duetime")
+
+# How long a stop waits for deliveries. ECS and Kubernetes kill a process after 30 s.
+DRAIN_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ class Server:
 async def serving(
     folder: Folder, host: str, port: int, settings: Settings, handlers: Mapping[str, str]
 ) -> AsyncIterator[Server]:
-    """Serves until the block ends, and then finishes the deliveries in flight."""
+    """Serves until the block ends, and then gives the deliveries in flight time to finish."""
+    raise_descriptor_limit()
     async with AsyncExitStack() as stack:
         folder.create()
         stack.callback(folder.lock().release)
@@ -40,7 +48,7 @@ async def serving(
         stack.push_async_callback(installation.close)
         gateway = Gateway(installation.api, installation.store)
         logging.getLogger("aiohttp.server").addFilter(worth_logging)
-        runner = web.ServerRunner(web.Server(gateway, access_log=None), shutdown_timeout=2)
+        runner = web.ServerRunner(BoundedServer(gateway), shutdown_timeout=1)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener, backlog=1024).start()
@@ -53,7 +61,10 @@ async def serving(
         finally:
             # The API stays up meanwhile, since a target may report before it answers.
             installation.dispatcher.stop()
-            await dispatching
+            try:
+                await asyncio.wait_for(dispatching, DRAIN_SECONDS)
+            except TimeoutError:
+                log.warning("deliveries were cut short, and will be repeated at the next start")
 
 
 def _listen(host: str, port: int) -> socket.socket:
