@@ -4,6 +4,7 @@ import json
 import os
 import queue
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -22,10 +23,10 @@ COMMAND = Path(sys.executable).with_name("duetime")
 
 
 class Served:
-    def __init__(self, folder, *options, **environment):
+    def __init__(self, folder, *options, command=(COMMAND,), **environment):
         self.folder = folder
         self.process = subprocess.Popen(
-            [COMMAND, "serve", "--port", "0", *options],
+            [*command, "serve", "--port", "0", *options],
             cwd=folder,
             env=os.environ | environment,
             stdout=subprocess.PIPE,
@@ -154,3 +155,38 @@ def test_a_client_on_the_folder_follows_the_servers_settings(serve, tmp_path):
     serve(SCHEDULED_UPDATES_ENABLED="false")
     with Client(path=tmp_path) as client, pytest.raises(Invalid, match="turned off"):
         client.schedules.get("any")
+
+
+def after(preparation):
+    """The command, with this code run first."""
+    return sys.executable, "-c", f"{preparation}; from duetime.cli.main import main; main()"
+
+
+def test_a_stop_cuts_a_hung_delivery_short_and_the_next_start_repeats_it(serve, hook):
+    server = serve(command=after("import duetime.local.server as s; s.DRAIN_SECONDS = 0.1"))
+    server.call("PUT", "/actions/chat/send", hook.terms | {"timeoutSeconds": 840})
+    server.call("POST", "/service/chat/send")
+    first, _ = hook.calls.get(timeout=30)
+    server.process.terminate()
+    assert server.process.wait(20) == 0
+    assert "Traceback" not in server.process.stderr.read()
+    serve()
+    second, _ = hook.calls.get(timeout=30)
+    assert (second["webhook-id"], second["duetime-attempt"]) == (first["webhook-id"], "1")
+
+
+def test_a_handlers_own_thread_cannot_keep_the_process_up(serve, tmp_path):
+    (tmp_path / "myapp.py").write_text(
+        "import threading\nthreading.Thread(target=threading.Event().wait).start()\nsend = print\n"
+    )
+    command = after("import duetime.cli.serve as s; s._EXIT_SECONDS = 0.5")
+    process = serve("--handler", "chat/send=myapp:send", command=command).process
+    process.terminate()
+    assert process.wait(20) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells another process's limits")
+def test_the_limit_on_file_descriptors_is_raised(serve):
+    lower = "import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (256, 1000))"
+    process = serve(command=after(lower)).process
+    assert resource.prlimit(process.pid, resource.RLIMIT_NOFILE) == (1000, 1000)

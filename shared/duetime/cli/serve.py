@@ -6,7 +6,9 @@ import os
 import shlex
 import signal
 import sys
+import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -17,11 +19,14 @@ from duetime.cli import session
 from duetime.cli.options import option, pairs
 from duetime.cli.terminal import escaped
 from duetime.console import sign_in_link
-from duetime.core.errors import Invalid, shown
+from duetime.core.errors import Invalid, Unavailable, shown
 from duetime.core.models.base import is_name
 from duetime.core.settings import Settings
 from duetime.local.folder import Folder
-from duetime.local.server import Server, serving
+from duetime.local.server import DRAIN_SECONDS, Server, serving
+
+# The process ends this long after a signal, even if a handler's threads or the loop are stuck.
+_EXIT_SECONDS = DRAIN_SECONDS + 4
 
 
 def serve(
@@ -35,7 +40,7 @@ def serve(
 ) -> None:
     """Run the API, the console and the dispatcher from a folder's .duetime store.
 
-    The store is made if there is none. Ctrl-C finishes the deliveries in flight.
+    The store is made if there is none. Ctrl-C gives the deliveries in flight 20 s to finish.
 
     $ duetime serve
     $ duetime serve --port 8080 --handler chat/send=myapp:send
@@ -55,9 +60,12 @@ async def _serve(folder: Folder, host: str, port: int, handlers: Mapping[str, st
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)
     async with serving(folder, host, port, Settings.read(os.environ), handlers) as server:
-        print(escaped(_welcome(server, folder)), flush=True)
+        _say(escaped(_welcome(server, folder)))
         await stop.wait()
-        print("Finishing the deliveries in flight. Press Ctrl-C again to stop now.", flush=True)
+        deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+        _say("Finishing the deliveries in flight. Press Ctrl-C again to stop now.")
         # Not on a second SIGTERM, which a parent such as make sends by passing the first one on.
         loop.add_signal_handler(signal.SIGINT, os._exit, 1)
 
@@ -71,12 +79,24 @@ Duetime is serving {server.url}
 
 The API key is in {"DUETIME_API_KEY" if from_environment else folder.key_file}
 
-Sign in to the console with this link, which works once:
-  {sign_in_link(server.installation.api, server.url)}
+{_how_to_sign_in(server)}
 
 Try a first job, from this folder in another terminal:
   {command} run system echo --text hello --delay 3s --wait
 """
+
+
+def _how_to_sign_in(server: Server) -> str:
+    with suppress(Unavailable):  # A full disk can't store the link's token.
+        link = sign_in_link(server.installation.api, server.url)
+        return f"Sign in to the console with this link, which works once:\n  {link}"
+    public_url = server.installation.runtime.settings.public_url
+    return f"Sign in to the console with that key:\n  {public_url}/console/login"
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):  # The output may be a file on a full disk, or a closed pipe.
+        print(text, flush=True)
 
 
 def _own_command() -> str:
