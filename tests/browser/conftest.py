@@ -80,10 +80,15 @@ def client(server):
 
 
 @pytest.fixture
-def page(visitor, server, client):
+def key(client):
+    return client.keys.create("owner").key
+
+
+@pytest.fixture
+def page(visitor, server, key):
     """Signed in as that tenant's owner, by keyboard."""
     visitor.goto(server.url)
-    visitor.get_by_label("API key").fill(client.keys.create("owner").key)
+    visitor.get_by_label("API key").fill(key)
     visitor.keyboard.press("Enter")
     expect(visitor).to_have_url(re.compile("/console$"))
     return visitor

@@ -4,13 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).last.click()
-
-
-def heading(page):
-    return page.get_by_role("heading", level=1)
+from tests.browser.steps import click, heading
 
 
 def test_a_newcomer_follows_the_printed_link_and_watches_a_first_job_run(visitor, server):
@@ -31,16 +25,16 @@ def test_a_schedule_is_previewed_corrected_created_paused_and_deleted(page, clie
     preview = page.locator("#preview")
     expect(preview).to_contain_text("Asia/Tokyo")
     page.get_by_label("Cron expression").fill("30 2 * * *")
-    page.get_by_label("Time zone", exact=True).fill("europe/paris")
+    page.get_by_label("Time zone", exact=True).select_option("Europe/Paris")
     expect(preview).to_contain_text(re.compile(r"02:30.*Daylight saving", re.S))
 
     page.get_by_label("Id", exact=True).fill("nightly")
     page.get_by_label("Action", exact=True).select_option("system/echo")
-    page.get_by_text("Failures and billing").click()
+    page.get_by_text("Failures", exact=True).click()
     page.get_by_label("Attempts").fill("99")
     click(page, "Create schedule")
     expect(page.get_by_label("Attempts")).to_be_focused()
-    expect(page.get_by_label("Time zone", exact=True)).to_have_value("europe/paris")
+    expect(page.get_by_label("Time zone", exact=True)).to_have_value("Europe/Paris")
     page.get_by_label("Attempts").fill("3")
     page.keyboard.press("Enter")
     expect(heading(page)).to_have_text("nightly Active")

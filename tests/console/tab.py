@@ -7,16 +7,18 @@ from urllib.parse import urlencode
 from tests.worlds.world import User
 
 
-class Shown(HTMLParser):
+class ParsedPage(HTMLParser):
     """A reply, with its words, its elements, and its forms as a browser would send them."""
 
     def __init__(self, answer, url):
         super().__init__()
         self.status, self.headers, self.html = answer.status, answer.headers, answer.text
         self.url = url
-        self.elements, self.forms, self.faults = [], {}, {}
+        self.elements, self.forms, self.errors = [], {}, {}
+        # The address of the last link with each text.
+        self.link_to = {}
         self._words = []
-        self._form = self._select = None
+        self._form = self._select = self._error = None
         self._open = "", {}
         self.feed(self.html)
 
@@ -41,19 +43,25 @@ class Shown(HTMLParser):
             self._form[attrs["name"]] = ""
         elif tag == "select":
             self._select = attrs["name"]
+        elif attrs.get("class") == "error" and "id" in attrs:
+            self._error = attrs["id"].removesuffix("-note")
 
     def handle_endtag(self, tag):
         self._open = "", {}
+        if tag == "p":
+            self._error = None
 
     def handle_data(self, data):
         self._words.append(data)
         tag, attrs = self._open
-        if tag == "textarea":
+        if tag == "a":
+            self.link_to[data.strip()] = attrs["href"]
+        elif tag == "textarea":
             self._form[attrs["name"]] = data.replace("\n", "\r\n")
         elif tag == "option" and ("selected" in attrs or self._select not in self._form):
             self._form[self._select] = attrs.get("value", data)
-        elif attrs.get("class") == "fault" and "id" in attrs:
-            self.faults[attrs["id"].removesuffix("-note")] = data
+        elif self._error:
+            self.errors[self._error] = self.errors.get(self._error, "") + data
 
 
 class Tab:
@@ -72,6 +80,9 @@ class Tab:
     def go(self, url):
         self.world.let_indexes_catch_up()
         return self._show(self.send("GET", url), url)
+
+    def click(self, text):
+        return self.go(self.page.link_to[text])
 
     def submit(self, path, fields=(), **more):
         """Sends a form of the page that is showing, with these fields changed."""
@@ -98,7 +109,7 @@ class Tab:
     def _show(self, answer, url):
         if answer.status == 303:
             return self.go(answer.headers["Location"])
-        self.page = Shown(answer, url)
+        self.page = ParsedPage(answer, url)
         return self.page
 
 
@@ -108,7 +119,7 @@ def signed_in(world, key=None):
     return tab
 
 
-def furnish(user, text="tea"):
+def populate(user, text="tea"):
     """One of everything, with `text` wherever a user's words can go. Gives a failed job's id."""
     world = user.world
     user.action(managedBy=text, target={"type": "http", "url": "https://r.example/<b>?q='\""})

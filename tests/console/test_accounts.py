@@ -1,4 +1,4 @@
-"""Actions, works, usage, keys and tenants."""
+"""Actions, keys and tenants."""
 
 import re
 
@@ -28,11 +28,11 @@ def test_an_action_is_registered_tested_once_and_deleted(world, tab):
 
 def test_an_actions_errors_are_at_their_fields(local):
     tab = signed_in(local, local.member("acme", "manager").key)
-    assert "private" in register(tab, **{"target.url": "http://10.0.0.1"}).faults["target.url"]
-    assert "Line 1" in register(tab, **{"target.headers": "oops"}).faults["target.headers"]
-    assert "service/action" in register(tab, name="send").faults["name"]
+    assert "private" in register(tab, **{"target.url": "http://10.0.0.1"}).errors["target.url"]
+    assert "Line 1" in register(tab, **{"target.headers": "oops"}).errors["target.headers"]
+    assert "service/action" in register(tab, name="send").errors["name"]
     assert register(tab).status == 200
-    assert "is taken" in register(tab).faults["name"]
+    assert "is taken" in register(tab).errors["name"]
 
 
 def test_saving_an_action_or_a_work_untouched_changes_nothing(local, here):
@@ -50,26 +50,6 @@ def test_saving_an_action_or_a_work_untouched_changes_nothing(local, here):
         assert local.get(path) == before
 
 
-def test_a_work_is_scheduled_within_its_plan_and_billed(world):
-    world.action("site/generate", shared=True)
-    acme = world.member("acme", "editor", plan="free")
-    tab = signed_in(world, acme.key)
-    tab.open("/new/work")
-    page = tab.submit("/new/work", id="blog", action="site/generate", sourceRepository="acme/blog")
-    assert "Hourly Pay per use Daily Pay per use Weekly Included" in page.text
-    assert "free" in tab.submit("/works/blog/schedule", cadence="hourly").faults["cadence"]
-    assert "blog Active" in tab.submit("/works/blog/schedule", billingMode="usage").text
-    tab.submit("/works/blog/run")
-    world.advance("2s")
-    assert "Total for March 2027 $5.00" in tab.open("/usage").text
-    assert "Total for February 2027 $0.00" in tab.open("/usage?month=2027-02").text
-    assert tab.open("/usage.csv").html == acme.call("GET", "/usage?format=csv").text
-    assert tab.open("/schedules/work:blog").url == "/console/works/blog"
-    for button, status in (("pause", "Paused"), ("resume", "Active"), ("cancel", "Cancelled")):
-        assert f"blog {status}" in tab.submit(f"/works/blog/{button}").text
-    assert "No works yet" in tab.submit("/works/blog/delete").text
-
-
 def test_a_new_key_is_shown_once_and_can_be_revoked(world, tab):
     tab.open("/keys")
     (key,) = re.findall(r"dt_\w+", tab.submit("/keys", name="CI", role="editor").text)
@@ -79,12 +59,29 @@ def test_a_new_key_is_shown_once_and_can_be_revoked(world, tab):
     assert User(world, key).call("GET", "/jobs").status == 401
 
 
-def test_the_operator_makes_a_tenant_and_acts_in_it(world, tab):
+def test_the_key_made_after_a_new_tenant_is_that_tenants(world, tab):
     tab.open("/tenants")
-    assert "acme free" in tab.submit("/tenants", id="acme", plan="free").text
-    assert "is taken" in tab.submit("/tenants", id="acme").faults["id"]
+    assert "New key for acme" in tab.submit("/tenants", id="acme", plan="free").text
+    tab.submit("/keys", role="owner")
+    assert [len(each.items("/keys")) for each in (world, world.within("acme"))] == [0, 1]
+    tab.open("/tenants")
+    assert "is taken" in tab.submit("/tenants", id="acme").errors["id"]
+
+
+def test_the_operator_switches_tenant_and_acts_in_it(world, tab):
+    world.put("/tenants/acme")
+    tab.open("/tenants")
     assert tab.submit("/tenants/switch", tenant="nobody").status == 404
     tab.submit("/tenants/switch", tenant="acme")
     tab.open("/new/job")
     tab.submit("/new/job", action="system/echo")
     assert [len(each.items("/jobs")) for each in (world, world.within("acme"))] == [0, 1]
+
+
+def test_a_tenants_plan_is_changed_and_removed(world, tab):
+    world.put("/tenants/acme", plan="free", notifyAction="chat/send")
+    assert "Per use: $5.00 a run" in tab.open("/tenants/acme").text
+    for chosen, plan in (("premium", "premium"), ("", None)):
+        tab.submit("/tenants/acme/plan", plan=chosen)
+        tenant = world.get("/tenants/acme")
+        assert (tenant["plan"], tenant["notifyAction"]) == (plan, "chat/send")

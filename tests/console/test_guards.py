@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 
 from duetime.console.routes import ROUTES
-from tests.console.tab import Tab, crawl, furnish, signed_in
+from tests.console.tab import Tab, crawl, populate, signed_in
 
 MARKUP = "</textarea></title>\"'><img src=x onerror=alert(1)>{{7*7}}"
 LISTS = ("/jobs", "/schedules", "/actions", "/works", "/keys", "/tenants")
@@ -17,8 +17,8 @@ LISTS = ("/jobs", "/schedules", "/actions", "/works", "/keys", "/tenants")
 def posts(job_id):
     """The address of every form that needs a session."""
     ids = {"schedule_id": "daily", "job_id": job_id, "work_id": "blog"}
-    ids |= {"service": "chat", "action": "send"}
-    paths = [r.path for r in ROUTES if r.method == "POST" and r.path != "/login"]
+    ids |= {"service": "chat", "action": "send", "tenant_id": "default"}
+    paths = [r.path for r in ROUTES if r.method == "POST" and r.path not in ("/login", "/logout")]
     return [re.sub(r"<(\w+)>", lambda part: ids[part[1]], path) for path in paths]
 
 
@@ -27,7 +27,7 @@ def everything(world):
 
 
 def test_every_page_keeps_markup_as_text_under_a_strict_policy(world, tab):
-    failed = furnish(world, MARKUP)
+    failed = populate(world, MARKUP)
     pages = crawl(tab)
     assert len(pages) > 20
     assert MARKUP in pages[f"/console/jobs/{failed}"].text
@@ -45,7 +45,7 @@ def test_every_page_keeps_markup_as_text_under_a_strict_policy(world, tab):
 
 @pytest.mark.parametrize("role", ["viewer", "editor", "manager", "owner"])
 def test_no_role_is_offered_a_link_that_it_cannot_follow(local, role):
-    furnish(local.member("acme", plan="premium"))
+    populate(local.member("acme", plan="premium"))
     pages = crawl(signed_in(local, local.member("acme", role).key))
     assert {url for url, page in pages.items() if page.status != 200} == set()
     assert ("/console/keys" in pages) == (role in ("manager", "owner"))
@@ -54,15 +54,15 @@ def test_no_role_is_offered_a_link_that_it_cannot_follow(local, role):
 
 
 def test_a_viewer_can_change_nothing_even_with_an_editors_forms(world, tab):
-    job_id = furnish(world)
+    job_id = populate(world)
     forms = {a: form for page in crawl(tab).values() for a, form in page.forms.items()}
     viewer = signed_in(world, world.post("/keys", role="viewer")["key"])
     before, csrf = everything(world), viewer.csrf
     filled = {"id": "x", "name": "a/b", "action": "chat/send", "tenant": "default", "csrf": csrf}
     filled |= {"from": "2027-01-01T00:00", "to": "2027-01-02T00:00", "keyId": "k"}
-    filled |= {"target.url": "https://r.example"}
+    filled |= {"target.url": "https://r.example", "cadence": "daily"}
     for path in posts(job_id):
-        if not path.endswith(("/preview", "/logout")):
+        if not path.endswith("/preview"):
             assert viewer.post(path, forms.get(f"/console{path}", {}) | filled).status == 403, path
     assert everything(world) == before
 
@@ -79,7 +79,7 @@ def test_only_a_manager_sees_an_actions_secrets(world):
 
 
 def test_another_tenants_records_are_not_found(world):
-    job_id = furnish(world)
+    job_id = populate(world)
     tab = signed_in(world, world.member("acme").key)
     for path in (f"/jobs/{job_id}", "/schedules/daily", "/works/blog", "/actions/chat/send"):
         assert tab.open(path).status == 404
@@ -87,10 +87,10 @@ def test_another_tenants_records_are_not_found(world):
 
 
 def test_no_form_works_without_its_own_sessions_token(world, tab):
-    paths, before, foreign = posts(furnish(world)), everything(world), signed_in(world).csrf
+    paths, before, foreign = posts(populate(world)), everything(world), signed_in(world).csrf
     for path in paths:
         assert [tab.post(path, form).status for form in ({}, {"csrf": foreign})] == [403, 403]
-        assert Tab(world).post(path, {"csrf": foreign}).url == "/console/login"
+        assert Tab(world).post(path, {"csrf": foreign}).url.startswith("/console/login?next=")
     assert everything(world) == before
 
 
@@ -123,7 +123,7 @@ def test_a_page_left_open_cannot_act_in_the_tenant_switched_to(world, tab):
 
 @pytest.mark.parametrize("bad", ["", MARKUP + "\0", "9" * 5000, "0001-01-01T00:00+14:00"], ids=len)
 def test_bad_input_in_any_field_is_never_a_server_error(local, here, bad):
-    furnish(local)
+    populate(local)
     local.put("/schedules/daily", action="chat/send", every="1d", startAt="2027-04-01T00:00Z")
     forms = {a: form for page in crawl(here).values() for a, form in page.forms.items()}
     good = {"action": "chat/send", "target.url": "https://r.example", "when": "time"}
@@ -161,7 +161,7 @@ def test_a_bad_address_gets_a_page_that_says_so(here, path):
 
 
 def test_a_damaged_record_is_left_out_of_the_overview(local, here):
-    key = f"job/default/{furnish(local)}"
+    key = f"job/default/{populate(local)}"
     local.store._db.execute("UPDATE records SET body = x'00' WHERE key = ?", [key])
     assert here.open().status == 200
 

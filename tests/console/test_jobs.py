@@ -1,4 +1,8 @@
+import re
+
 import pytest
+
+from tests.console.tab import signed_in
 
 
 def create(tab, **fields):
@@ -26,7 +30,7 @@ def test_a_job_is_scheduled_for_the_time_chosen(here, fields, time):
 
 
 def test_a_delay_with_no_unit_is_asked_about(here):
-    assert "has no unit" in create(here, when="delay", delay="10").faults["delay"]
+    assert "has no unit" in create(here, when="delay", delay="10").errors["delay"]
 
 
 def test_a_jobs_page_has_its_payload_and_each_response(world, tab):
@@ -72,13 +76,56 @@ def test_a_job_is_found_by_its_id_as_pasted(here):
     assert "no job 'sched_nope'" in here.open("/find?id=nope").text
 
 
-def test_a_filter_holds_from_page_to_page(local, here):
-    local.post("/jobs/batch", jobs=[{"action": "chat/send", "delay": "1d"}] * 60)
+def test_a_filter_holds_from_page_to_page_and_back(local, here):
+    local.post("/jobs/batch", jobs=[{"action": "chat/send", "delay": "1d"}] * 110)
     local.post("/jobs", action="chat/send")
     local.advance()
-    first = here.open("/jobs?status=pending")
-    second = here.go(next(link for link in first.links if "cursor=" in link))
-    assert [page.text.count("sched_") for page in (first, second)] == [50, 10]
+    pages = [here.open("/jobs?status=pending")]
+    pages += [here.click(f"{way} page") for way in ("Next", "Next", "Previous", "Previous")]
+    ids = [re.findall(r"sched_\w+", page.text) for page in pages]
+    assert [len(each) for each in ids] == [50, 50, 10, 50, 50]
+    assert ids == ids[::-1]
+
+
+def test_an_emptied_page_does_not_say_that_the_list_is_empty(local, here):
+    local.receiver.default = 404
+    local.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 51)
+    local.advance("1s")
+    here.open("/jobs?status=failed")
+    (last,) = set(re.findall(r"sched_\w+", here.click("Next page").text))
+    local.post(f"/jobs/{last}/retry")
+    text = here.go(here.page.url).text
+    assert ("No failed jobs" in text, "Nothing is left on this page" in text) == (False, True)
+    assert len(set(re.findall(r"sched_\w+", here.click("Previous page").text))) == 50
+
+
+def test_a_job_whose_action_is_gone_offers_no_retry(world, tab):
+    world.receiver.default = 404
+    path = path_of(create(tab))
+    world.advance("2s")
+    world.delete("/actions/chat/send")
+    page = tab.open(path)
+    assert f"/console{path}/retry" not in page.forms
+    assert "/console/actions/chat/send" not in page.links
+    assert "Its action has been deleted" in page.text
+
+
+def test_a_callback_job_says_until_when_it_waits(world, tab):
+    world.action(completion="callback", timeoutSeconds=600)
+    path = path_of(create(tab))
+    world.advance("2s")
+    assert re.search("Awaiting a callback .* by Mar 01, 08:10:00 UTC", tab.open(path).text)
+
+
+def test_hidden_text_is_explained_with_the_path_for_those_who_may_read_it(world, tab):
+    world.action(target={"type": "http", "url": "https://r.example/hooks/orders?key=s3cret-key"})
+    world.receiver.default = (404, b"Cannot POST /hooks/orders", None)
+    path = path_of(create(tab))
+    world.advance("2s")
+    assert "/hooks/orders" in tab.open(path).text
+    assert "POST https://r.example/hooks/orders " in tab.open("/actions").text
+    seen = signed_in(world, world.post("/keys", role="editor")["key"]).open(path).text
+    assert ("could be a credential" in seen, "/hooks/orders" in seen) == (True, False)
 
 
 def test_the_largest_payloads_page_fits_in_a_lambdas_reply(here):

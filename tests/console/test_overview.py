@@ -2,7 +2,7 @@ from duetime.console.chart import chart
 from duetime.core.limits import HOUR, MINUTE, SECOND
 from duetime.service.usecases import overview
 from duetime.service.usecases.overview import RecentRuns, Result
-from tests.console.tab import signed_in
+from tests.console.tab import crawl, populate, signed_in
 
 
 def test_empty_pages_say_what_to_do_first(here):
@@ -79,9 +79,10 @@ def test_a_silent_dispatcher_comes_first(cloud):
 
 
 def test_with_schedules_turned_off_the_rest_works(local, here):
+    populate(local)
     local.restart(SCHEDULED_UPDATES_ENABLED="false")
-    assert [here.open(path).status for path in ("", "/jobs")] == [200, 200]
-    assert "turned off" in here.open("/schedules").text
+    assert {page.status for page in crawl(here).values()} == {200}
+    assert all("turned off" in here.open(path).text for path in ("/schedules", "/works/blog"))
 
 
 def test_no_page_reads_more_when_more_is_stored(local, here):

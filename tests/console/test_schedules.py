@@ -18,7 +18,7 @@ def test_a_schedule_is_made_as_typed_and_listed_in_plain_english(world, tab):
     assert page.url == "/console/schedules/report?done=saved"
     made = world.get("/schedules/report")
     assert (made["payload"], made["endAt"]) == ({"n": 1}, "2027-07-01T10:00:00Z")
-    assert made["description"] in tab.open("/schedules").text
+    assert "Friday (Europe/Paris), until Jul 01, 10:00:00 UTC" in tab.open("/schedules").text
     assert "report" not in tab.open("/schedules?status=paused").text
 
 
@@ -43,7 +43,7 @@ def test_an_error_is_at_its_field_and_keeps_what_was_typed(here, field, typed, t
     here.world.put("/schedules/taken", action="chat/send", every="1h")
     fields = {"timezone": "Europe/Paris", "overlap": "queue", "payload": "[1]", field: typed}
     page = create(here, **fields)
-    assert told in page.faults[field]
+    assert told in page.errors[field]
     assert page.forms["/console/new/schedule"].items() >= fields.items()
     assert [each["every"] for each in here.world.items("/schedules")] == ["1h"]
 
@@ -127,13 +127,17 @@ def test_the_history_gives_the_reason_for_a_skip(world, tab):
     assert f"skipped mar 01, 08:00:20 utc {skipped['error'].lower()}" in text.lower()
 
 
-def test_a_backfill_is_in_the_schedules_zone(world, tab):
+def test_a_backfill_is_counted_and_confirmed_in_the_schedules_zone(world, tab):
     world.put("/schedules/daily", action="chat/send", cron="0 9 * * *", timezone="Asia/Tokyo")
     path = "/schedules/daily/backfill"
     tab.open(path)
     nothing = tab.submit(path, {"from": "2027-02-20T10:00", "to": "2027-02-20T11:00"})
-    assert "no occurrence" in nothing.faults["from"]
-    tab.submit(path, to="2027-02-22T09:00")
+    assert "no occurrence" in nothing.errors["from"]
+    assert "This makes 2 calls to chat/send" in tab.submit(path, to="2027-02-22T09:00").text
+    assert "This makes 3 calls" in tab.submit(path, to="2027-02-23T09:00").text
+    assert "from 21 Feb 2027, 09:00:00 to 22 Feb" in tab.submit(path, to="2027-02-22T09:00").text
+    assert world.items("/jobs") == []
+    tab.submit(path)
     world.advance("10s")
     times = [call.scheduled_for for call in world.receiver.calls]
     assert times == ["2027-02-21T00:00:00Z", "2027-02-22T00:00:00Z"]

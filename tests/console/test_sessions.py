@@ -129,3 +129,22 @@ def test_behind_a_proxys_prefix_every_address_has_the_prefix(local):
     page = Tab(local, "/duetime/console", Origin="https://tools.example").sign_in(local.key)
     addresses = [*page.forms, *(a.get("href") or a.get("src") or "#" for _, a in page.elements)]
     assert all(each.startswith(("/duetime/console", "#")) for each in addresses)
+
+
+def test_signing_out_works_from_a_tab_opened_before_a_switch_or_a_new_sign_in(world, tab):
+    world.put("/tenants/acme")
+    stale = {"csrf": tab.csrf}
+    tab.post("/tenants/switch", stale | {"tenant": "acme"})
+    for _ in range(2):
+        kept = dict(tab.cookies)
+        assert tab.post("/logout", stale).url == "/console/login"
+        tab.cookies = kept
+        assert tab.open().url == "/console/login"
+        tab.sign_in(world.key)
+
+
+def test_a_form_sent_after_the_session_ended_leads_back_to_that_form(local, here):
+    here.open("/new/job")
+    local.stall("8d")
+    assert "Sign in" in here.submit("/new/job", action="chat/send").text
+    assert here.submit("/login", key=local.key).url == "/console/new/job"

@@ -27,20 +27,27 @@ class RequestContext:
     # Why the form was refused, when its page is being shown again.
     error: DuetimeError | None = None
 
-    def url(self, path: str = "", **query: object) -> str:
+    @property
+    def now(self) -> int:
+        return self.caller.runtime.clock.now()
+
+    @property
+    def schedules_enabled(self) -> bool:
+        return self.caller.runtime.settings.schedules_enabled
+
+    def url(self, path: str = "", /, **query: object) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
         return f"{self.browser.root}{path}{'?' if given else ''}{given}"
 
-    def listed(self, model: type[M], *filters: str, **fixed: object) -> M:
+    def page_query(self, model: type[M], *filters: str, **fixed: object) -> M:
         """The query for one page of a list, with these filters taken from the address."""
-        given = self.query.read(dict.fromkeys(("cursor", *filters), str))
-        return parse(model, {"limit": PAGE_SIZE, **given, **fixed})
+        return parse(model, {"limit": PAGE_SIZE, **self.query.filled("cursor", *filters), **fixed})
 
 
 class Page:
-    def __init__(self, template: str, /, **context: Any) -> None:
+    def __init__(self, template: str, /, **variables: Any) -> None:
         self.template = template
-        self.context = context
+        self.variables = variables
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,7 @@ class Redirect:
 @dataclass(frozen=True)
 class Csv:
     text: str
+    filename: str
 
 
 Result = Page | Redirect | Csv

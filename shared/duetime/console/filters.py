@@ -1,9 +1,11 @@
-"""Values in the words of a page. The script restates times in the viewer's zone."""
+"""Template filters that put values into words. The script restates times in the viewer's zone."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
+from urllib.parse import urlsplit
 
-from duetime.core.errors import DuetimeError
+from markupsafe import Markup
+
 from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
 from duetime.core.models.jobs import JobView
 from duetime.core.records.schedules import work_of
@@ -18,6 +20,11 @@ def ms(moment: datetime | int) -> int:
 
 def stamp(moment: datetime | int, pattern: str, zone: tzinfo = UTC) -> str:
     return to_datetime(ms(moment)).astimezone(zone).strftime(pattern)
+
+
+def time_element(moment: datetime | int) -> Markup:
+    element = Markup('<time datetime="{0}" title="{0}" data-as="date">{1}</time>')
+    return element.format(to_iso(ms(moment)), stamp(moment, "%b %d, %H:%M:%S UTC"))
 
 
 def duration(length: float) -> str:
@@ -53,9 +60,14 @@ def sentence(text: str) -> str:
     return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
 
 
-def explanation(error: DuetimeError) -> str:
-    """Beside its field, a message needn't begin with the field's name."""
-    return sentence(error.message.removeprefix(f"{error.field}: "))
+def money(cents: int) -> str:
+    return f"${cents // 100:,}.{cents % 100:02}"
+
+
+def without_credentials(url: str) -> str:
+    """For a list, which may be on a shared screen: no user name, password or query."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def state(job: JobView) -> str:
@@ -74,20 +86,8 @@ def schedule_path(schedule_id: str) -> str:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    **{
-        each.__name__: each
-        for each in (
-            ms,
-            stamp,
-            duration,
-            relative,
-            counted,
-            sentence,
-            explanation,
-            state,
-            schedule_path,
-        )
-    },
+    **{each.__name__: each for each in (ms, stamp, time_element, duration, relative)},
+    **{each.__name__: each for each in (counted, sentence, money, state, schedule_path)},
+    "without_credentials": without_credentials,
     "iso": lambda moment: to_iso(ms(moment)),
-    "money": lambda cents: f"${cents // 100:,}.{cents % 100:02}",
 }

@@ -1,20 +1,18 @@
-"""From what was typed to the fields of a request, and back. The models do the judging."""
+"""A submitted form, and the readers and writers that convert its text to and from values."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from duetime.core.calendar.zones import canonical_zone, load_zone
 from duetime.core.errors import Invalid, shown
 from duetime.core.limits import FIRST_YEAR, LAST_YEAR, MAX_PAYLOAD_BYTES
-from duetime.core.times import parse_time
 
-Reader = Callable[[str], object]
+T = TypeVar("T")
 
 
 class Form(dict[str, str]):
@@ -26,47 +24,52 @@ class Form(dict[str, str]):
             pairs = parse_qsl(encoded, keep_blank_values=True, max_num_fields=100)
         except ValueError:
             raise Invalid("the form has over 100 fields; reload the page") from None
-        return cls((name, value.strip()) for name, value in pairs)
+        return cls((name, value.replace("\r\n", "\n").strip()) for name, value in pairs)
 
     def __missing__(self, name: str) -> str:
         return ""
 
-    def read(self, readers: Mapping[str, Reader]) -> dict[str, Any]:
-        """The fields that aren't blank. One named `retry.backoff` goes inside `retry`."""
-        fields: dict[str, Any] = {}
-        for name, reader in readers.items():
-            if self[name]:
-                outer, _, inner = name.rpartition(".")
-                try:
-                    value = reader(self[name])
-                except ValueError as error:
-                    raise Invalid(f"{name}: {error}", field=name) from None
-                (fields.setdefault(outer, {}) if outer else fields)[inner] = value
-        return fields
+    def filled(self, *names: str) -> dict[str, str]:
+        """Those of these fields that aren't blank."""
+        return {name: self[name] for name in names if self[name]}
+
+    def without(self, *names: str) -> "Form":
+        return Form((name, text) for name, text in self.items() if name not in names)
 
     def required(self, name: str) -> str:
         if not self[name]:
             raise Invalid(f"{name}: this field is required", field=name)
         return self[name]
 
-    def time(self, name: str, zone_field: str) -> Reader:
-        """Reads the wall time of a date picker, in the zone that another field names."""
+    def read(self, name: str, reader: Callable[[str], T]) -> T:
+        """The value of a required field. What the reader refuses becomes that field's error."""
+        try:
+            return reader(self.required(name))
+        except ValueError as error:
+            raise Invalid(f"{name}: {error}", field=name) from None
 
-        def reader(text: str) -> object:
-            zone = self.read({zone_field: canonical_zone}).get(zone_field, "UTC")
-            # A picker can't show milliseconds, or which pass of a repeated hour is meant.
-            was = self[f"{name}Was"]
-            if was and wall(parse_time(was), zone) == wall(_moment(text), None):
-                return was
-            return _in_zone(text, zone)
+    @property
+    def zone(self) -> str:
+        """The zone of every time on the form."""
+        return self.read("timezone", canonical_zone) if self["timezone"] else "UTC"
 
-        return reader
+    def time(self, name: str) -> str:
+        """The wall time of a date picker, as an ISO time with its offset."""
+        zone = self.zone
+        return self.read(name, lambda text: _in_zone(text, zone))
 
 
 def number(text: str) -> int | float:
     if not re.fullmatch(r"-?\d{1,15}(\.\d{1,20})?(e-\d\d?)?", text, re.ASCII):
         raise ValueError(f"{shown(text)} is not a number; write digits alone, like 90")
     return int(text) if text.lstrip("-").isdigit() else float(text)
+
+
+def duration(text: str) -> str:
+    """To the API a bare number is milliseconds, which nobody at a form means."""
+    if text.replace(".", "").isdigit():
+        raise ValueError(f"{shown(text)} has no unit; write a duration such as 90s, 10m or 2h")
+    return text
 
 
 def json(text: str) -> object:
@@ -76,33 +79,24 @@ def json(text: str) -> object:
         raise ValueError(f"this is not JSON: {error}") from None
 
 
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
 def pairs(text: str) -> dict[str, str]:
     """Lines of `name: value`. An error leaves the line out, as it may hold a credential."""
     found: dict[str, str] = {}
+    seen: set[str] = set()
     for count, line in enumerate(text.splitlines(), 1):
         name, colon, value = (part.strip() for part in line.partition(":"))
         if line.strip() and not (name and colon):
             raise ValueError(f"line {count} is not in the form name: value")
-        if name.lower() in map(str.lower, found):
+        if name.lower() in seen:
             raise ValueError(f"{shown(name)} is given twice; keep one line")
         if name:
             found[name] = value
+            seen.add(name.lower())
     return found
-
-
-RETRY: dict[str, Reader] = dict.fromkeys(
-    ("retry.maxAttempts", "retry.delaySeconds", "retry.backoff"), number
-)
-
-
-def typed(model: BaseModel | None, prefix: str = "") -> dict[str, str]:
-    """A model's plain fields as they would be typed. Those never set stay blank."""
-    values = model.model_dump(exclude_unset=bool(prefix)) if model else {}
-    return {
-        prefix + name: str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-        for name, value in values.items()
-        if isinstance(value, str | int | float)
-    }
 
 
 def as_json(value: object) -> str:
@@ -111,26 +105,30 @@ def as_json(value: object) -> str:
     return (indented if len(indented) <= 2 * MAX_PAYLOAD_BYTES else to_json(value)).decode()
 
 
-def as_pairs(values: Mapping[str, str] | None) -> str:
-    return "\n".join(f"{name}: {value}" for name, value in (values or {}).items())
+def as_lines(values: str | Iterable[object]) -> str:
+    return values if isinstance(values, str) else "\n".join(map(str, values))
 
 
-def wall(moment: datetime, zone: str | None) -> str:
-    return f"{moment.astimezone(load_zone(zone)) if zone else moment:%Y-%m-%dT%H:%M:%S}"
+def as_pairs(values: Mapping[str, str]) -> str:
+    return as_lines(f"{name}: {value}" for name, value in values.items())
 
 
-def _moment(text: str) -> datetime:
+def as_wall_time(moment: datetime, zone: str) -> str:
+    return f"{moment.astimezone(load_zone(zone)):%Y-%m-%dT%H:%M:%S}"
+
+
+def same_wall_time(typed: str, stored: str) -> bool:
+    """A date picker leaves out seconds that are zero."""
+    return stored in (typed, f"{typed}:00")
+
+
+def _in_zone(text: str, zone: str) -> str:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = datetime.min
     if not FIRST_YEAR <= moment.year <= LAST_YEAR:
         raise ValueError(f"{shown(text)} is not a date and time from {FIRST_YEAR} to {LAST_YEAR}")
-    return moment
-
-
-def _in_zone(text: str, zone: str) -> str:
-    moment = _moment(text)
     if moment.tzinfo:
         return moment.isoformat()
     first, second = (moment.replace(tzinfo=load_zone(zone), fold=fold) for fold in (0, 1))

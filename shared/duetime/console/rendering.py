@@ -1,14 +1,15 @@
 """Turns a view's result into an HTTP response."""
 
+import operator
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from duetime.api import replies
 from duetime.api.replies import Response
-from duetime.console import filters
+from duetime.console import filters, labels, paging
 from duetime.console.context import Csv, Page, RequestContext, Result
+from duetime.console.form_view import FormView
 from duetime.console.forms import Form, as_json
 from duetime.core.ids import derived_id
 
@@ -22,17 +23,19 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-# The one stylesheet is these files, in this order.
+# The one stylesheet and the one script are these files, in this order.
 _STYLES = ("base", "frame", "cards", "lists", "charts", "controls", "forms", "narrow")
+_SCRIPTS = ("base", "times", "refresh", "controls", "forms", "drafts", "lists")
 
 
-def _static(name: str) -> str:
-    return (files("duetime.console") / "static" / name).read_text("utf-8")
+def _static(*names: str) -> str:
+    folder = files("duetime.console") / "static"
+    return "\n".join((folder / name).read_text("utf-8") for name in names)
 
 
 _ASSETS = {
-    "/static/console.css": ("text/css", "\n".join(_static(f"styles/{s}.css") for s in _STYLES)),
-    "/static/console.js": ("text/javascript", _static("console.js")),
+    "/static/console.css": ("text/css", _static(*(f"styles/{s}.css" for s in _STYLES))),
+    "/static/console.js": ("text/javascript", _static(*(f"scripts/{s}.js" for s in _SCRIPTS))),
     "/static/icon.svg": ("image/svg+xml", _static("icon.svg")),
 }
 
@@ -45,8 +48,18 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["asset_version"] = derived_id(_ASSETS)
-_templates.filters |= {"json": as_json, **filters.FILTERS}
+_templates.tests["has"] = operator.contains
+_templates.globals |= {
+    "asset_version": derived_id(_ASSETS),
+    "page_links": paging.page_links,
+    "filters_of": paging.filters_of,
+}
+_templates.filters |= filters.FILTERS | {
+    "json": as_json,
+    "label": labels.label,
+    "explain": labels.explain,
+    "with_local_times": labels.with_local_times,
+}
 
 
 def asset(path: str) -> Response | None:
@@ -63,7 +76,8 @@ def respond(request: RequestContext, result: Result) -> Response:
         status = request.error.status if request.error else 200
         return Response(status, "text/html; charset=utf-8", _html(request, result), dict(_HEADERS))
     if isinstance(result, Csv):
-        return replies.success(result.text)
+        attachment = {"Content-Disposition": f'attachment; filename="{result.filename}"'}
+        return Response(200, "text/csv; charset=utf-8", result.text, _HEADERS | attachment)
     headers = _HEADERS | {"Location": request.url(result.path, done=result.done)}
     cookies: list[Any] = [result.cookie] if result.cookie else []
     return Response(303, "text/plain", "", headers, cookies)
@@ -72,13 +86,13 @@ def respond(request: RequestContext, result: Result) -> Response:
 def _html(request: RequestContext, page: Page) -> str:
     caller = request.caller
     return _templates.get_template(page.template).render(
-        page.context,
+        page.variables,
         request=request,
         url=request.url,
         can=caller.can,
-        now=caller.runtime.clock.now(),
+        now=request.now,
         csrf=request.browser.form_token(caller.tenant),
         error=request.error,
         # What was typed wins over what is stored.
-        form=Form(page.context.get("values", {}) | request.form),
+        form=FormView(Form(page.variables.get("values", {}) | request.form), request.error),
     )

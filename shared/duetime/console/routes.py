@@ -14,6 +14,7 @@ from duetime.console.pages import (
     overview,
     schedule_form,
     schedules,
+    tenants,
     usage,
     works,
 )
@@ -84,9 +85,11 @@ ROUTES = (
     Route("GET", "/keys", accounts.list_keys),
     Route("POST", "/keys", accounts.create_key, accounts.list_keys),
     Route("POST", "/keys/revoke", accounts.revoke_key, accounts.list_keys),
-    Route("GET", "/tenants", accounts.list_tenants),
-    Route("POST", "/tenants", accounts.create_tenant, accounts.list_tenants),
-    Route("POST", "/tenants/switch", accounts.switch_tenant, accounts.list_tenants),
+    Route("GET", "/tenants", tenants.index),
+    Route("POST", "/tenants", tenants.create, tenants.index),
+    Route("POST", "/tenants/switch", tenants.switch, tenants.index),
+    Route("GET", "/tenants/<tenant_id>", tenants.show),
+    Route("POST", "/tenants/<tenant_id>/plan", tenants.change_plan, tenants.show),
 )
 
 _router = Router(ROUTES)

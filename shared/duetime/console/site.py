@@ -50,7 +50,8 @@ def _dispatch(request: RequestContext) -> Result:
     if request.method == "POST":
         browser.require_same_origin()
         request.form = _form(browser.event, public)
-        if not public:
+        # Signing out must work from a tab that was opened under an earlier session or tenant.
+        if not public and request.path != "/logout":
             browser.require_form_token(request.form["csrf"], request.caller.tenant)
     return _call_view(request, route, requests.checked_path(parts))
 

@@ -1,28 +1,34 @@
-"""A tenant's notifications and keys, and the operator's list of tenants."""
+"""A tenant's notifications and keys."""
 
 from duetime.api.requests import checked_path
 from duetime.console.context import Page, Redirect, RequestContext
-from duetime.console.pages.choices import free_id
-from duetime.core.models.accounts import KeyRequest, NewKey, TenantRequest
-from duetime.core.models.base import PageQuery, parse
-from duetime.service.usecases import keys, operations, tenants
+from duetime.console.model_forms import ModelForm
+from duetime.core.models.accounts import KeyRequest, NewKey
+from duetime.core.models.base import PageQuery
+from duetime.service.usecases import details, keys, operations
+
+_KEY_FORM = ModelForm(KeyRequest)
 
 
 def notifications(request: RequestContext) -> Page:
-    found = operations.list_notifications(request.caller, request.listed(PageQuery))
-    return Page("notifications.html", found=found)
+    caller = request.caller
+    found = operations.list_notifications(caller, request.page_query(PageQuery))
+    return Page(
+        "notifications.html",
+        found=found,
+        titles=details.schedule_titles(caller, (each.schedule_id for each in found.items)),
+        stored_jobs=details.stored_jobs(caller, (each.job_id for each in found.items)),
+    )
 
 
 def list_keys(request: RequestContext, new: NewKey | None = None) -> Page:
-    return Page(
-        "keys.html", found=keys.list_keys(request.caller, request.listed(PageQuery)), new=new
-    )
+    found = keys.list_keys(request.caller, request.page_query(PageQuery))
+    return Page("keys.html", found=found, new=new)
 
 
 def create_key(request: RequestContext) -> Page:
     """No redirect: the key is kept nowhere, so this reply is the one chance to show it."""
-    body = parse(KeyRequest, request.form.read({"role": str, "name": str}))
-    new = keys.create_key(request.caller, body)
+    new = keys.create_key(request.caller, _KEY_FORM.parse(request.form))
     request.form.clear()
     return list_keys(request, new)
 
@@ -30,22 +36,3 @@ def create_key(request: RequestContext) -> Page:
 def revoke_key(request: RequestContext) -> Redirect:
     keys.delete_key(request.caller, **checked_path({"key_id": request.form["keyId"]}))
     return Redirect("/keys", "revoked")
-
-
-def list_tenants(request: RequestContext) -> Page:
-    found = tenants.list_tenants(request.caller, request.listed(PageQuery))
-    plans = tenants.list_plans(request.caller, PageQuery()).items
-    return Page("tenants.html", found=found, plans=plans)
-
-
-def create_tenant(request: RequestContext) -> Redirect:
-    request.caller.require("operator", "creating a tenant")
-    id = free_id(request, tenants.get_tenant)
-    tenants.put_tenant(request.caller, id, parse(TenantRequest, request.form.read({"plan": str})))
-    return Redirect("/tenants", "saved")
-
-
-def switch_tenant(request: RequestContext) -> Redirect:
-    (tenant,) = checked_path({"tenant": request.form["tenant"]}).values()
-    request.sessions.switch(request.caller, request.browser.token, tenant)
-    return Redirect("")

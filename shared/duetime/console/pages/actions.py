@@ -2,24 +2,19 @@
 
 from contextlib import suppress
 
-from duetime.console import forms
 from duetime.console.context import Page, Redirect, RequestContext
-from duetime.console.forms import Reader
+from duetime.console.forms import Form
+from duetime.console.model_forms import Data, ModelForm
 from duetime.console.pages.schedules import to_job
 from duetime.core.errors import Conflict, NotFound, shown
 from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.base import ActionName, PageQuery, Request, parse
 from duetime.core.models.jobs import JobRequest
-from duetime.core.models.targets import HttpTarget, PythonTarget
+from duetime.core.models.targets import AwsTarget, HttpTarget, PythonTarget
 from duetime.service.usecases import actions, submissions
 
-_FIELDS: dict[str, Reader] = {
-    **dict.fromkeys(("target.type", "completion", "managedBy"), str),
-    **forms.RETRY,
-    "timeoutSeconds": forms.number,
-    "shared": lambda text: text == "True",
-}
-_HTTP: dict[str, Reader] = {"target.url": str, "target.method": str, "target.headers": forms.pairs}
+_FORM = ModelForm(ActionRequest)
+_TEST_FORM = ModelForm(JobRequest)
 
 
 class _Naming(Request):
@@ -28,7 +23,7 @@ class _Naming(Request):
 
 def index(request: RequestContext) -> Page:
     return Page(
-        "actions.html", found=actions.list_actions(request.caller, request.listed(PageQuery))
+        "actions.html", found=actions.list_actions(request.caller, request.page_query(PageQuery))
     )
 
 
@@ -40,28 +35,25 @@ def show(request: RequestContext, service: str, action: str) -> Page:
 def form(request: RequestContext, service: str = "", action: str = "") -> Page:
     request.caller.require("manager", "changing an action")
     if not service:
-        return Page("action_form.html", name=None)
-    found = actions.get_action(request.caller, service, action)
-    if found.shared:
-        request.caller.require("operator", "changing a shared action")
-    if isinstance(found.target, PythonTarget):
-        raise Conflict(f"{found.name} is bound by `duetime serve --handler`; change it there")
-    return Page("action_form.html", name=found.name, values=_values(found))
+        return Page("action_form.html", name=None, fields=_FORM.fields)
+    found = _editable(request, service, action)
+    values = _FORM.values(_settings(found))
+    return Page("action_form.html", name=found.name, fields=_FORM.fields, values=values)
 
 
 def save(request: RequestContext, service: str = "", action: str = "") -> Redirect:
+    request.caller.require("manager", "changing an action")
+    stored = _settings(_editable(request, service, action)) if service else {}
     if not service:
         service, action = _free_name(request)
-    http = request.form.required("target.type") == "http"
-    fields = request.form.read(_FIELDS | (_HTTP if http else {"target.arn": str}))
-    saved = actions.put_action(request.caller, service, action, parse(ActionRequest, fields))
+    body = _FORM.parse(_without_other_targets(request.form), stored)
+    saved = actions.put_action(request.caller, service, action, body)
     return Redirect(f"/actions/{saved.name}", "saved")
 
 
 def send_test(request: RequestContext, service: str, action: str) -> Redirect:
     """One attempt, so that a failure shows at once and isn't retried for hours."""
-    fields = {"action": f"{service}/{action}", "retry": {"maxAttempts": 1}}
-    body = parse(JobRequest, fields | request.form.read({"payload": forms.json}))
+    body = _TEST_FORM.parse(request.form, action=f"{service}/{action}", retry={"maxAttempts": 1})
     return to_job(submissions.create_job(request.caller, body))
 
 
@@ -71,7 +63,7 @@ def delete(request: RequestContext, service: str, action: str) -> Redirect:
 
 
 def _free_name(request: RequestContext) -> tuple[str, str]:
-    name = parse(_Naming, request.form.read({"name": str})).name
+    name = parse(_Naming, request.form.filled("name")).name
     service, _, action = name.partition("/")
     with suppress(NotFound):
         # One with no target is the operator's, and a tenant may have its own of that name.
@@ -81,12 +73,21 @@ def _free_name(request: RequestContext) -> tuple[str, str]:
     return service, action
 
 
-def _values(action: ActionView) -> dict[str, str]:
-    values = forms.typed(action) | forms.typed(action.retry, "retry.")
-    values |= forms.typed(action.target, "target.")
-    # Left blank, the time-out goes on following the kind of completion.
-    if "timeoutSeconds" not in action.spec:
-        values.pop("timeoutSeconds", None)
-    if isinstance(action.target, HttpTarget):
-        values["target.headers"] = forms.as_pairs(action.target.headers)
-    return values
+def _editable(request: RequestContext, service: str, action: str) -> ActionView:
+    found = actions.get_action(request.caller, service, action)
+    if found.shared:
+        request.caller.require("operator", "changing a shared action")
+    if isinstance(found.target, PythonTarget):
+        raise Conflict(f"{found.name} is a Python function that the server names; change it there")
+    return found
+
+
+def _settings(action: ActionView) -> Data:
+    return action.spec | action.model_dump(include={"target"})
+
+
+def _without_other_targets(form: Form) -> Form:
+    """The form has fields for every type of target. Those of the types not chosen are cleared."""
+    chosen = HttpTarget if form.required("target.type") == "http" else AwsTarget
+    others = (HttpTarget.model_fields | AwsTarget.model_fields).keys() - chosen.model_fields
+    return Form(form | {f"target.{name}": "" for name in others})

@@ -1,6 +1,8 @@
-"""What several forms share: the actions to choose from, and an id that is still free."""
+"""What several forms share: the actions and zones to choose from, and an id that is still free."""
 
 from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
 
 from duetime.console.context import RequestContext
 from duetime.core.errors import Conflict, Invalid, NotFound, shown
@@ -14,6 +16,17 @@ def action_names(request: RequestContext, for_work: bool = False) -> list[str]:
     """An action that the operator shares shows no target, and only works may use it."""
     found = actions.list_actions(request.caller, PageQuery(limit=MAX_PAGE)).items
     return [*dict.fromkeys(each.name for each in found if each.target or for_work), ECHO.id]
+
+
+@cache
+def zones_by_region() -> dict[str, dict[str, str]]:
+    """Each region's zones, with the place that each is named after. Old aliases are left out."""
+    table = (files("tzdata") / "zoneinfo" / "zone.tab").read_text("utf-8")
+    regions: dict[str, dict[str, str]] = {"": {"UTC": "UTC"}}
+    for zone in sorted(row.split("\t")[2] for row in table.splitlines() if row[0] != "#"):
+        region, *places = zone.replace("_", " ").split("/")
+        regions.setdefault(region, {})[zone] = ", ".join(reversed(places))
+    return regions
 
 
 def free_id(request: RequestContext, lookup: Callable[..., object]) -> str:

@@ -1,19 +1,29 @@
 """The list of jobs, one job with its attempts, and the form for a new one."""
 
-from duetime.console import forms
+from contextlib import suppress
+from urllib.parse import urlsplit
+
 from duetime.console.context import Page, Redirect, RequestContext
-from duetime.console.forms import Reader
-from duetime.console.pages.choices import action_names
+from duetime.console.model_forms import DURATION, ModelForm
+from duetime.console.pages.choices import action_names, zones_by_region
 from duetime.console.pages.schedules import to_job
 from duetime.core.errors import NotFound, shown
-from duetime.core.models.base import is_name, parse
-from duetime.core.models.jobs import JobQuery, JobRequest
-from duetime.service.usecases import jobs, submissions
+from duetime.core.models.actions import ActionView
+from duetime.core.models.base import is_name
+from duetime.core.models.jobs import JobQuery, JobRequest, JobView
+from duetime.core.models.targets import HttpTarget
+from duetime.service.usecases import actions, details, jobs, submissions
+from duetime.service.usecases.dry_runs import refusal
+
+_FORM = ModelForm(JobRequest, {"delay": DURATION})
 
 
 def index(request: RequestContext) -> Page:
-    query = request.listed(JobQuery, "status", "scheduleId")
-    return Page("jobs.html", found=jobs.list_jobs(request.caller, query), query=query)
+    query = request.page_query(JobQuery, "status", "scheduleId")
+    found = jobs.list_jobs(request.caller, query)
+    schedule_ids = [query.schedule_id, *(job.schedule_id for job in found.items)]
+    titles = details.schedule_titles(request.caller, schedule_ids)
+    return Page("jobs.html", found=found, query=query, titles=titles)
 
 
 def find(request: RequestContext) -> Redirect:
@@ -27,23 +37,37 @@ def find(request: RequestContext) -> Redirect:
 
 
 def show(request: RequestContext, job_id: str) -> Page:
-    return Page("job.html", job=jobs.get_job(request.caller, job_id))
+    caller = request.caller
+    job = jobs.get_job(caller, job_id)
+    action = _action_of(request, job)
+    return Page(
+        "job.html",
+        job=job,
+        action=action,
+        url_path=_url_path(action),
+        details=details.job_details(caller, job_id),
+        titles=details.schedule_titles(caller, [job.schedule_id]),
+        cannot_retry=refusal(caller, jobs.retry_job, job_id),
+    )
 
 
 def form(request: RequestContext) -> Page:
     request.caller.require("editor", "scheduling a job")
-    values = {"when": "now", "timezone": "UTC", "action": request.query["action"]}
-    return Page("job_form.html", values=values, actions=action_names(request))
+    return Page(
+        "job_form.html",
+        fields=_FORM.fields,
+        values={"when": "now", "timezone": "UTC", "action": request.query["action"]},
+        actions=action_names(request),
+        zones=zones_by_region(),
+    )
 
 
 def create(request: RequestContext) -> Redirect:
-    form = request.form
-    readers: dict[str, Reader] = {"action": str, "payload": forms.json, **forms.RETRY}
-    timings = {"delay": _duration, "time": form.time("time", "timezone")}
-    if (when := form["when"]) in timings:
-        form.required(when)
-        readers[when] = timings[when]
-    return to_job(submissions.create_job(request.caller, parse(JobRequest, form.read(readers))))
+    when, timings = request.form["when"], {"delay", "time"}
+    if when in timings:
+        request.form.required(when)
+    body = _FORM.parse(request.form.without(*timings - {when}))
+    return to_job(submissions.create_job(request.caller, body))
 
 
 def cancel(request: RequestContext, job_id: str) -> Redirect:
@@ -61,8 +85,13 @@ def abort(request: RequestContext, job_id: str) -> Redirect:
     return Redirect(f"/jobs/{job_id}", "aborted")
 
 
-def _duration(text: str) -> str:
-    """To the API a bare number is milliseconds, which nobody at a form means."""
-    if text.replace(".", "").isdigit():
-        raise ValueError(f"{shown(text)} has no unit; write a duration such as 90s, 10m or 2h")
-    return text
+def _action_of(request: RequestContext, job: JobView) -> ActionView | None:
+    with suppress(NotFound):
+        return actions.get_action(request.caller, *job.action.split("/"))
+    return None
+
+
+def _url_path(action: ActionView | None) -> str:
+    """Blank for a role that may not read it."""
+    target = action.target if action else None
+    return urlsplit(target.url).path if isinstance(target, HttpTarget) else ""

@@ -12,7 +12,7 @@ _is_page = re.compile(r"/[\w./:%?&=+-]{0,2000}", re.ASCII).fullmatch
 
 def redirect_to_login(request: RequestContext) -> Redirect:
     """Sends a signed-out user to the form, remembering the page that they wanted."""
-    if request.method != "GET" or not request.path:
+    if request.path in ("", "/logout"):
         return Redirect("/login")
     wanted = quote(request.path, errors="replace")
     if request.query:

@@ -1,18 +1,25 @@
-"""The list of schedules, and one schedule with its history."""
+"""The list of schedules, and one schedule with its history and backfills."""
+
+from collections.abc import Sequence
 
 from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.filters import schedule_path
+from duetime.console.model_forms import ModelForm
 from duetime.core.errors import Invalid
 from duetime.core.models.base import Page as Listed
-from duetime.core.models.base import parse
 from duetime.core.models.jobs import JobQuery, JobView, Ticket
 from duetime.core.models.schedules import BackfillRequest, ScheduleQuery
 from duetime.core.records.schedules import work_of
-from duetime.service.usecases import jobs, runs, schedules
+from duetime.service.usecases import details, jobs, runs, schedules
+from duetime.service.usecases.dry_runs import refusal
+
+_BACKFILL_FORM = ModelForm(BackfillRequest)
 
 
 def index(request: RequestContext) -> Page:
-    query = request.listed(ScheduleQuery, "status")
+    if not request.schedules_enabled:
+        return Page("schedules_off.html")
+    query = request.page_query(ScheduleQuery, "status")
     found = schedules.list_schedules(request.caller, query)
     return Page("schedules.html", found=found, status=query.status)
 
@@ -20,14 +27,24 @@ def index(request: RequestContext) -> Page:
 def show(request: RequestContext, schedule_id: str) -> Result:
     if work_of(schedule_id) and not request.error:
         return Redirect(schedule_path(schedule_id))
-    schedule = schedules.get_schedule(request.caller, schedule_id)
-    return Page("schedule.html", schedule=schedule, history=history(request, schedule_id))
+    if not request.schedules_enabled:
+        return Page("schedules_off.html")
+    caller = request.caller
+    schedule = schedules.get_schedule(caller, schedule_id)
+    paused = schedule.status == "paused"
+    return Page(
+        "schedule.html",
+        schedule=schedule,
+        history=history(request, schedule_id),
+        pricing=details.pricing(caller),
+        cannot_run=refusal(caller, runs.run_schedule, schedule_id),
+        cannot_resume=paused and refusal(caller, schedules.resume_schedule, schedule_id),
+    )
 
 
 def history(request: RequestContext, schedule_id: str) -> Listed[JobView]:
-    return jobs.list_jobs(
-        request.caller, request.listed(JobQuery, scheduleId=schedule_id, limit=40)
-    )
+    query = request.page_query(JobQuery, scheduleId=schedule_id, limit=40)
+    return jobs.list_jobs(request.caller, query)
 
 
 def pause(request: RequestContext, schedule_id: str) -> Redirect:
@@ -53,17 +70,29 @@ def delete(request: RequestContext, schedule_id: str) -> Redirect:
     return Redirect("/schedules", "deleted")
 
 
-def backfill_form(request: RequestContext, schedule_id: str) -> Page:
+def backfill_form(request: RequestContext, schedule_id: str, times: Sequence[int] = ()) -> Page:
+    """With `times`, it asks for confirmation of that many runs."""
     request.caller.require("editor", "a backfill")
     schedule = schedules.get_schedule(request.caller, schedule_id)
-    return Page("backfill.html", schedule=schedule, values={"timezone": schedule.timezone})
+    return Page(
+        "backfill.html",
+        schedule=schedule,
+        times=times,
+        pricing=details.pricing(request.caller),
+        values={"timezone": schedule.timezone},
+    )
 
 
-def backfill(request: RequestContext, schedule_id: str) -> Redirect:
-    form = request.form
-    period = form.read({name: form.time(name, "timezone") for name in ("from", "to")})
-    if not runs.backfill_schedule(
-        request.caller, schedule_id, parse(BackfillRequest, period)
-    ).count:
+def backfill(request: RequestContext, schedule_id: str) -> Result:
+    """Starts nothing until the user has confirmed the very number of runs that it will make."""
+    caller = request.caller
+    caller.require("editor", "a backfill")
+    period = _BACKFILL_FORM.parse(request.form)
+    if error := refusal(caller, runs.backfill_schedule, schedule_id, period):
+        raise error
+    if not (times := details.backfill_times(caller, schedule_id, period)):
         raise Invalid("from: the schedule has no occurrence in this period; widen it", field="from")
+    if request.form["confirmed"] != str(len(times)):
+        return backfill_form(request, schedule_id, times)
+    runs.backfill_schedule(caller, schedule_id, period)
     return Redirect(schedule_path(schedule_id), "backfilled")

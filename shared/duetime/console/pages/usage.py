@@ -1,30 +1,35 @@
 """The usage ledger, a month at a time. Months are UTC's, whose totals need no entry read."""
 
-import re
-from datetime import UTC, datetime, timedelta
-
 from duetime.console.context import Csv, Page, RequestContext
-from duetime.core.errors import Invalid, shown
-from duetime.core.models.reports import UsageQuery
+from duetime.console.months import Month
+from duetime.core.models.reports import Usage, UsageQuery
 from duetime.core.times import to_datetime
+from duetime.service.usecases import details
 from duetime.service.usecases.usage import get_usage
 
 
 def show(request: RequestContext) -> Page:
-    start, end = _month(request)
-    usage = get_usage(request.caller, request.listed(UsageQuery, **{"from": start, "to": end}))
-    return Page("usage.html", usage=usage, start=start, end=end, before=start - timedelta(days=1))
+    caller, month = request.caller, month_of(request)
+    usage = get_usage(caller, request.page_query(UsageQuery, **month.bounds))
+    assert isinstance(usage, Usage)
+    return Page(
+        "usage.html",
+        usage=usage,
+        month=month,
+        pricing=details.pricing(caller),
+        titles=details.schedule_titles(caller, (each.schedule_id for each in usage.items)),
+        stored_jobs=details.stored_jobs(caller, (each.job_id for each in usage.items)),
+    )
 
 
 def download(request: RequestContext) -> Csv:
-    start, end = _month(request)
-    query = request.listed(UsageQuery, **{"from": start, "to": end, "format": "csv"})
-    return Csv(str(get_usage(request.caller, query)))
+    month = month_of(request)
+    query = request.page_query(UsageQuery, **month.bounds, format="csv")
+    return Csv(str(get_usage(request.caller, query)), f"usage-{request.caller.tenant}-{month}.csv")
 
 
-def _month(request: RequestContext) -> tuple[datetime, datetime]:
-    month = request.query["month"] or f"{to_datetime(request.caller.runtime.clock.now()):%Y-%m}"
-    if not re.fullmatch(r"2[01]\d\d-(0[1-9]|1[0-2])", month, re.ASCII):
-        raise Invalid(f"month: {shown(month)} is not a month; write it like 2027-03", field="month")
-    start = datetime.strptime(month, "%Y-%m").replace(tzinfo=UTC)
-    return start, (start + timedelta(days=31)).replace(day=1)
+def month_of(request: RequestContext) -> Month:
+    """The month that the address names, or else this one."""
+    if request.query["month"]:
+        return request.query.read("month", Month.parse)
+    return Month.of(to_datetime(request.now))

@@ -1,0 +1,62 @@
+"""The operator's view over all tenants, and one tenant's settings."""
+
+from dataclasses import replace
+
+from duetime.api.requests import checked_path
+from duetime.console.context import Page, Redirect, RequestContext
+from duetime.console.pages.choices import free_id
+from duetime.console.pages.usage import month_of
+from duetime.core.limits import MAX_PAGE
+from duetime.core.models.accounts import PlanView, TenantRequest
+from duetime.core.models.base import PageQuery, parse
+from duetime.core.models.reports import Usage, UsageQuery
+from duetime.service.usecases import tenants, usage
+
+_PAGE_SIZE = 25
+
+
+def index(request: RequestContext) -> Page:
+    found = tenants.list_tenants(request.caller, request.page_query(PageQuery, limit=_PAGE_SIZE))
+    month = month_of(request)
+    totals = {}
+    for tenant in found.items:
+        caller = replace(request.caller, tenant=tenant.tenant_id)
+        ledger = usage.get_usage(caller, parse(UsageQuery, month.bounds | {"limit": 1}))
+        assert isinstance(ledger, Usage)
+        totals[tenant.tenant_id] = ledger.total_cents
+    return Page("tenants.html", found=found, month=month, totals=totals, plans=_plans(request))
+
+
+def show(request: RequestContext, tenant_id: str) -> Page:
+    plans, tenant = _plans(request), tenants.get_tenant(request.caller, tenant_id)
+    return Page("tenant.html", tenant=tenant, plans=plans, values={"plan": tenant.plan or ""})
+
+
+def create(request: RequestContext) -> Redirect:
+    """Switches to the new tenant, since its first key is what comes next."""
+    request.caller.require("operator", "creating a tenant")
+    id = free_id(request, tenants.get_tenant)
+    _set_plan(request, id)
+    request.sessions.switch(request.caller, request.browser.token, id)
+    return Redirect("/keys", "tenant-created")
+
+
+def change_plan(request: RequestContext, tenant_id: str) -> Redirect:
+    request.caller.require("operator", "setting a plan")
+    _set_plan(request, tenants.get_tenant(request.caller, tenant_id).tenant_id)
+    return Redirect(f"/tenants/{tenant_id}", "saved")
+
+
+def switch(request: RequestContext) -> Redirect:
+    (tenant,) = checked_path({"tenant": request.form["tenant"]}).values()
+    request.sessions.switch(request.caller, request.browser.token, tenant)
+    return Redirect("")
+
+
+def _plans(request: RequestContext) -> list[PlanView]:
+    return tenants.list_plans(request.caller, PageQuery(limit=MAX_PAGE)).items
+
+
+def _set_plan(request: RequestContext, tenant_id: str) -> None:
+    body = parse(TenantRequest, {"plan": request.form["plan"] or None})
+    tenants.put_tenant(request.caller, tenant_id, body)

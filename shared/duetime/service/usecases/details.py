@@ -1,0 +1,84 @@
+"""What the console shows beside a record, and the API's reply for it doesn't hold."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from duetime.core.errors import Unreadable
+from duetime.core.limits import MAX_BACKFILL
+from duetime.core.models.schedules import BackfillRequest
+from duetime.core.records.base import R
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import Schedule, Work, work_of
+from duetime.core.times import to_ms
+from duetime.service.access import Caller, needs
+from duetime.service.lookups import plan_of, schedule_of
+
+
+class Pricing(NamedTuple):
+    plan: str
+    # What each successful run costs under usage billing.
+    cents: int
+
+
+class JobDetails(NamedTuple):
+    # When the job counts as stuck, if the target has accepted it and has yet to report.
+    callback_deadline: int | None
+    # What the job will cost if it is run again and succeeds.
+    retry_cents: int
+
+
+@needs("viewer")
+def pricing(caller: Caller) -> Pricing | None:
+    """None for a tenant with no plan, which is never charged."""
+    plan = plan_of(caller.runtime.read(), caller.tenant)
+    return Pricing(plan.id, plan.usage_price_cents) if plan else None
+
+
+@needs("viewer")
+def job_details(caller: Caller, job_id: str) -> JobDetails:
+    change = caller.runtime.read()
+    job = change.require(Job, caller.tenant, job_id)
+    schedule, plan = schedule_of(change, job), plan_of(change, caller.tenant)
+    accepted = job.status == "running" and job.attempts[-1].accepted
+    paid = schedule and schedule.spec.billing_mode == "usage"
+    return JobDetails(
+        callback_deadline=job.deadline if accepted else None,
+        retry_cents=plan.usage_price_cents if plan and paid else 0,
+    )
+
+
+@needs("viewer")
+def backfill_times(caller: Caller, schedule_id: str, period: BackfillRequest) -> list[int]:
+    """The occurrences that a backfill of this period would run."""
+    change = caller.runtime.read()
+    recurrence = change.require(Schedule, caller.tenant, schedule_id).recurrence
+    return recurrence.between(to_ms(period.start), min(to_ms(period.to), change.now), MAX_BACKFILL)
+
+
+@needs("viewer")
+def stored_jobs(caller: Caller, job_ids: Iterable[str | None]) -> set[str]:
+    """Those of these jobs that have neither expired nor been erased."""
+    return set(read_many(caller, Job, job_ids))
+
+
+@needs("viewer")
+def schedule_titles(caller: Caller, schedule_ids: Iterable[str | None]) -> dict[str, str]:
+    """What to call each of these schedules that still exists. A work's goes by the work's name."""
+    ids = set(schedule_ids)
+    works = read_many(caller, Work, map(work_of, ids))
+    schedules = read_many(caller, Schedule, (id for id in ids if not work_of(id)))
+    titles = {id: id for id, schedule in schedules.items() if schedule.ended != "deleted"}
+    return titles | {work.schedule_id: work.name or work.id for work in works.values()}
+
+
+def read_many(caller: Caller, kind: type[R], ids: Iterable[str | None]) -> dict[str, R]:
+    """The tenant's records with these ids, read together. A damaged one is left out."""
+    wanted = [id for id in dict.fromkeys(ids) if id]
+    change = caller.runtime.read(kind.key_of(caller.tenant, id) for id in wanted)
+    found: dict[str, R] = {}
+    for id in wanted:
+        with suppress(Unreadable):
+            if record := change.get(kind, caller.tenant, id):
+                found[id] = record
+    return found
