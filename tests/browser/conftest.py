@@ -1,5 +1,7 @@
 """A real server, and the system's Chromium to look at it."""
 
+import os
+import pty
 import re
 import shutil
 import subprocess
@@ -24,17 +26,24 @@ tenant_numbers = count()
 expect.set_options(timeout=20_000)
 
 
+def without_styles(line):
+    return re.sub(r"\x1b\[[\d;]*m", "", line)
+
+
 @contextmanager
 def running(*arguments):
-    """A `duetime` command that serves, with the sign-in link that it printed."""
+    """A `duetime` command that serves, with the sign-in link that it printed to its terminal."""
     command = [Path(sys.executable).with_name("duetime"), *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(command, stdout=theirs) as process, os.fdopen(ours) as terminal:
+        os.close(theirs)
+        lines = map(without_styles, terminal)
         try:
-            link = next(line.strip() for line in process.stdout if "/console/login?" in line)
-            yield SimpleNamespace(link=link, url=link.partition("/console")[0], process=process)
+            link = next(line.strip() for line in lines if "/console/login?" in line)
+            url = link.partition("/console")[0]
+            yield SimpleNamespace(link=link, url=url, process=process, lines=lines)
         finally:
             process.terminate()
-            process.communicate()
 
 
 # For a module and no longer: while Playwright is open, its thread can run no other event loop.

@@ -96,7 +96,7 @@ def test_revoking_a_key_signs_its_open_page_out(page, client):
 
 
 def test_the_demo_has_real_runs_fits_a_phone_and_leaves_nothing_behind(visitor, demo):
-    folder = next(line for line in demo.process.stdout if "--path" in line).split()[2]
+    folder = next(line for line in demo.lines if "--path" in line).split()[2]
     hosts = set()
     visitor.on("request", lambda request: hosts.add(request.url.partition("/console")[0]))
     visitor.set_viewport_size({"width": 360, "height": 740})
