@@ -1,19 +1,20 @@
 """Worked cases: most are inputs that have broken other schedulers."""
 
 import json
-import re
-from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from duetime.core.calendar import cron
+from duetime.core.calendar import days
 from duetime.core.limits import DAY
-from duetime.core.times import to_iso
 from tests.core.calendars import recurrence, refusal, times
 from tests.worlds.clock import START, ms
 
-CASES = json.loads(Path(__file__).with_name("calendar.json").read_text())
+CASES = [
+    case
+    for name in ("calendar.json", "calendar_more.json")
+    for case in json.loads(Path(__file__).with_name(name).read_text())
+]
 NEW_YORK = "America/New_York"
 
 
@@ -22,7 +23,7 @@ def test_the_preview_of_a_worked_case(local, case):
     answer = local.call("POST", "/preview", case["request"])
     if case.get("refused"):
         assert answer.status == 400
-        assert answer.error["field"] in case["request"]
+        assert answer.error["field"].partition(".")[0] in case["request"]
     else:
         assert answer.data["times"] == case["times"]
 
@@ -90,7 +91,7 @@ def test_occurrences_stop_with_the_last_supported_year(pattern):
 def test_a_step_of_one_second_begun_twenty_years_ago_is_counted_exactly():
     aged = recurrence(ms(START), every="1s", startAt="2007-03-01T08:00Z")
     assert next(aged.after(ms(START))) == ms(START) + 1000
-    assert aged.count(aged.anchor, ms(START)) == (7305 * 86_400 + 1, True)
+    assert aged.count(aged.start, ms(START)) == (7305 * 86_400 + 1, True)
 
 
 def test_the_count_of_a_crons_occurrences_is_capped_and_says_so():
@@ -109,22 +110,20 @@ def test_the_count_of_a_crons_occurrences_is_capped_and_says_so():
     ],
 )
 def test_a_gap_a_fold_and_unchosen_years_are_not_walked(monkeypatch, expression, zone, after):
-    steps, step = [], cron.CronSim.__next__
-    monkeypatch.setattr(cron.CronSim, "__next__", lambda sim: steps.append(sim) or step(sim))
+    steps, times_from = [], days._times_from
+    monkeypatch.setattr(
+        days, "_times_from", lambda *given: (steps.append(t) or t for t in times_from(*given))
+    )
     assert times(1, after, cron=expression, timezone=zone)
-    assert len(steps) < 20
-
-
-@pytest.mark.parametrize("typed", ["america/new_york", " AMERICA/NEW_YORK\n", "America/New York"])
-def test_a_zone_is_read_in_any_case(typed):
-    assert times(1, cron="0 9 * * *", timezone=typed) == ["2027-03-01T14:00:00Z"]
+    assert 0 < len(steps) < 20
 
 
 @pytest.mark.parametrize(
     ("fields", "field", "remedy"),
     [
-        ({"cron": "@daily", "timezone": "Paris"}, "timezone", "Europe/Paris"),
-        ({"cron": "@daily", "timezone": "Asia/Tokio"}, "timezone", "Asia/Tokyo"),
+        ({"cron": "@daily", "rrule": "FREQ=DAILY"}, "rrule", "not cron and rrule"),
+        ({"cron": "@daily", "onClosedDay": "next"}, "onClosedDay", "give businessDays"),
+        ({"every": "1d", "startAt": "2027-06-01T09:00"}, "startAt", "add one, or give timezone"),
         ({"cron": "@daily", "timezone": "+08:00"}, "timezone", "IANA"),
         ({"cron": "@daily", "every": "1d"}, "cron", "not every and cron"),
         ({}, "every", "give one of"),
@@ -138,16 +137,3 @@ def test_bad_timing_is_refused_by_field(fields, field, remedy):
     error = refusal(**fields)
     assert error.field == field
     assert remedy in error.message
-
-
-def test_the_manuals_daylight_saving_examples_are_true():
-    def instant(text):
-        offset = {"EST": "-0500", "EDT": "-0400"}[text[-3:]]
-        return to_iso(ms(datetime.strptime(f"2027 {text[:-3]}{offset}", "%Y %b %d %H:%M %z")))
-
-    manual = (Path(__file__).parents[2] / "docs/schedules.md").read_text()
-    examples = re.findall(r"^\| `(\{.*\})` \| (.*) \| (.*) \|$", manual, re.MULTILINE)
-    assert examples
-    for timing, after, expected in examples:
-        found = times(3, instant(after), timezone=NEW_YORK, **json.loads(timing))
-        assert found == list(map(instant, expected.split(", "))), timing

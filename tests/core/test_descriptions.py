@@ -2,11 +2,7 @@ from itertools import product
 
 import pytest
 
-from duetime.core.calendar.cron import parse_cron
-from duetime.core.models.base import parse
-from duetime.core.models.timing import TimingRequest
-from tests.core.calendars import times
-from tests.worlds.clock import START, ms
+from tests.core.calendars import description, times
 
 
 @pytest.mark.parametrize(
@@ -24,6 +20,9 @@ from tests.worlds.clock import START, ms
         ("0 9 * * 0,6,7", "At 09:00 on Saturday and Sunday"),
         ("0 9 1,15,L * *", "At 09:00 on days 1 and 15 and the last day of the month"),
         ("0 9 LW 1-3 *", "At 09:00 on the last weekday of the month in January through March"),
+        ("0 9 15W * *", "At 09:00 on the weekday nearest day 15 of the month"),
+        ("0 9 L-2 * *", "At 09:00 on the third-to-last day of the month"),
+        (["0 9 * * *", "30 17 * * FRI"], "At 09:00 every day; and at 17:30 on Friday"),
         ("0 9 * * MON#2", "At 09:00 on the second Monday of the month"),
         ("0 12 1-31 * 1", "At 12:00 every day"),
         ("0 12 13 * 0-6", "At 12:00 every day"),
@@ -36,7 +35,7 @@ from tests.worlds.clock import START, ms
     ],
 )
 def test_a_cron_is_described_by_what_it_does(cron, words):
-    assert parse_cron(cron).description == words
+    assert description(cron=cron) == f"{words} (UTC)"
 
 
 def test_crons_that_share_a_description_fire_together():
@@ -48,7 +47,7 @@ def test_crons_that_share_a_description_fire_together():
     meanings = {}
     for cron in crons:
         fires = times(130, "2027-03-01T23:59Z", cron=cron)
-        assert meanings.setdefault(parse_cron(cron).description, fires) == fires, cron
+        assert meanings.setdefault(description(cron=cron), fires) == fires, cron
 
 
 @pytest.mark.parametrize(
@@ -60,6 +59,24 @@ def test_crons_that_share_a_description_fire_together():
         ({"cadence": "monthly"}, "Every 30 days"),
         ({"every": "1h30m", "timezone": "Asia/Tokyo"}, "Every 90 minutes"),
         ({"every": "1d", "timezone": "asia/tokyo"}, "Every day at 17:00 (Asia/Tokyo)"),
+        ({"cron": "@every 1h30m"}, "Every 90 minutes"),
+        (
+            {"cron": "@daily", "timezone": "EST"},
+            "At 00:00 every day (EST: UTC-05:00 all year, with no daylight saving)",
+        ),
+        (
+            {"cron": "0 17 L * *", "businessDays": {"holidays": "us"}, "onClosedDay": "previous"},
+            "At 17:00 on the last day of the month (UTC), "
+            "or the business day before (closed: weekends and US holidays)",
+        ),
+        (
+            {
+                "every": "1h",
+                "businessDays": {"weekend": ["fri"], "closed": "2027-12-24/2027-12-26"},
+            },
+            "Every hour (UTC), on business days only "
+            "(closed: Fridays and 2027-12-24 through 2027-12-26)",
+        ),
         ({"every": "14d"}, "Every 2 weeks on Monday at 08:00 (UTC)"),
         ({"every": "1y"}, "Every year on March 1 at 08:00 (UTC)"),
         (
@@ -74,5 +91,45 @@ def test_crons_that_share_a_description_fire_together():
     ],
 )
 def test_timing_is_described_with_its_zone_and_bounds(fields, words):
-    timing = parse(TimingRequest, fields).stored()
-    assert timing.describe(timing.anchor(ms(START))) == words
+    assert description(**fields) == words
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("FREQ=DAILY;COUNT=5", "Every day at 08:00, 5 times"),
+        ("FREQ=WEEKLY;INTERVAL=2;BYDAY=TU", "Every 2 weeks on Tuesday at 08:00"),
+        (
+            "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU,SU;WKST=SU",
+            "Every 2 weeks on Tuesday and Sunday (weeks start on Sunday) at 08:00",
+        ),
+        (
+            "FREQ=MONTHLY;BYDAY=-1FR,1MO",
+            "Every month on the first Monday and the last Friday at 08:00",
+        ),
+        (
+            "FREQ=MONTHLY;BYMONTHDAY=1,-1",
+            "Every month on day 1 and the last day of the month at 08:00",
+        ),
+        (
+            "FREQ=MONTHLY;BYDAY=FR;BYMONTHDAY=13",
+            "Every month on Friday if it is day 13 of the month at 08:00",
+        ),
+        (
+            "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-2",
+            "Every month on Monday through Friday at 08:00, "
+            "keeping the second-to-last of each month",
+        ),
+        ("FREQ=YEARLY", "Every year on day 1 of the month in March at 08:00"),
+        ("FREQ=YEARLY;BYWEEKNO=20", "Every year on Monday in week 20 of the year at 08:00"),
+        ("FREQ=HOURLY;INTERVAL=3;UNTIL=20270401", "Every 3 hours at minute 0, until 2027-04-01"),
+        ("FREQ=MINUTELY;INTERVAL=20;BYHOUR=9,10,11", "Every 20 minutes during hours 9 through 11"),
+        (
+            "DTSTART:20270302T090000\nRRULE:FREQ=DAILY\nEXDATE:20270303T090000\nRDATE:20270304",
+            "Every day at 09:00, starting 2027-03-02 09:00, and also on 2027-03-04, "
+            "except on 2027-03-03 09:00",
+        ),
+    ],
+)
+def test_a_rule_is_described_with_what_it_takes_from_its_start(rule, words):
+    assert description(rrule=rule) == f"{words} (UTC)"

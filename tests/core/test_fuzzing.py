@@ -6,15 +6,18 @@ from random import Random
 
 import pytest
 
-from duetime.core.calendar.cron import parse_cron
+from duetime.core.calendar.cron import parse_crons
+from duetime.core.calendar.rrule import parse_rrule
 from duetime.core.calendar.steps import parse_every
 from duetime.core.limits import MAX_DURATION
-from duetime.core.models.timing import TimingRequest
+from duetime.core.models.timing import TimingRequest, _checked_cron
 from duetime.core.times import parse_delay, parse_time, to_iso, to_ms
 from tests.worlds.clock import START, ms
 
 PIECES = [*"0123456789*?/-,#LW:.+ TZ()@\n\0é²٣ß", "", "00", "31", "60", "9" * 40, "MON", "mo", "e9"]
-OWN_WORDS = re.compile(r"""['"].* (is|has|could|runs|never) |^cron\(…\) |^\? belongs""", re.DOTALL)
+OWN_WORDS = re.compile(
+    r"""['"].* (is|has|could|runs|never) |^cron\(…\) |^this form|^there is""", re.DOTALL
+)
 
 
 def check_time(moment):
@@ -25,8 +28,8 @@ def check_delay(delay):
     assert 0 <= delay <= MAX_DURATION
 
 
-def check_series(**fields):
-    timing = TimingRequest(timezone="Australia/Lord_Howe", **fields).stored()
+def check_series(timezone="Australia/Lord_Howe", **fields):
+    timing = TimingRequest(timezone=timezone, **fields).stored()
     series = timing.recurrence(now := ms(START))
     found = list(islice(series.after(now), 3))
     assert all(a < b for a, b in pairwise([now, *found]))
@@ -48,14 +51,28 @@ FRONT_ENDS = {
     "every": (
         parse_every,
         lambda text: check_series(every=text),
-        ["15m", "1mo", "rate(5 minutes)", "10y", "2w", "1h30m"],
+        ["15m", "1mo", "rate(5 minutes)", "10y", "2w", "1h30m", "PT1H30M", "P1M"],
     ),
     "cron": (
-        parse_cron,
-        lambda text: check_series(cron=text),
+        _checked_cron,
+        lambda text: check_series(
+            cron=text, timezone=parse_crons(text.strip()).zone or "Australia/Lord_Howe"
+        ),
         [
             *("*/15 9-17 1,L * MON-FRI", "5 4/3 2 LW 1-6/2 5L", "0 0 29 2 */7", "0 2 * * 1#2"),
             *("cron(0 22-2 ? * 2-6 2027-2030)", "cron(0/5 1 L 2 ? 2028/4)", "@daily"),
+            *("0 0 9 ? * FRI-MON", "TZ=Australia/Lord_Howe 0 9 15W,L-2 * ?", "0 0 9 ? * 6#3 2028"),
+        ],
+    ),
+    "rrule": (
+        parse_rrule,
+        lambda text: check_series(
+            rrule=text, timezone=parse_rrule(text).zone or "Australia/Lord_Howe"
+        ),
+        [
+            "FREQ=MONTHLY;INTERVAL=2;BYDAY=-1MO,TU;BYSETPOS=1,-2;COUNT=30",
+            "DTSTART:20270302T090000Z\nRRULE:FREQ=HOURLY;BYMINUTE=5;UNTIL=20280101\nEXDATE:20270303",
+            "FREQ=YEARLY;BYWEEKNO=1,-1;BYYEARDAY=1,2,-3;WKST=SU",
         ],
     ),
 }

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from duetime.core.calendar.steps import Step, parse_every
+from duetime.core.calendar.steps import CalendarStep, ElapsedStep, parse_every
 from duetime.core.limits import DAY, HOUR, MINUTE
 from duetime.core.times import parse_delay, parse_time, to_iso, to_ms
 from tests.core.calendars import refusal
@@ -72,6 +72,9 @@ def test_a_bad_time_is_refused_with_its_cause(typed, cause):
         ("10 Minutes", 10 * MINUTE),
         ("1.5H", 90 * MINUTE),
         ("1h 30m", 90 * MINUTE),
+        ("PT1H30M", 90 * MINUTE),
+        ("P1DT1M", DAY + MINUTE),
+        ("PT0S", 0),
         ("36525d", 36_525 * DAY),
     ],
 )
@@ -87,7 +90,10 @@ def test_a_delay_is_milliseconds_or_has_a_unit(typed, delay):
         ("1M", "minutes or months"),
         ("36526d", "100 years"),
         (10**20, "100 years"),
-        *((junk, "not a delay") for junk in (1.5, "1mo", "soon", "", True, float("inf"))),
+        *(
+            (junk, "not a delay")
+            for junk in (1.5, "1mo", "P1M", "P1Y", "P", "PT", "soon", "", True, float("inf"))
+        ),
     ],
 )
 def test_a_bad_delay_is_refused_with_its_cause(typed, cause):
@@ -98,15 +104,22 @@ def test_a_bad_delay_is_refused_with_its_cause(typed, cause):
 @pytest.mark.parametrize(
     ("typed", "step"),
     [
-        ("1s", Step(ms=1000)),
-        ("5 minutes", Step(ms=5 * MINUTE)),
-        ("Rate( 5 minutes )", Step(ms=5 * MINUTE)),
-        ("24h", Step(ms=24 * HOUR)),
-        ("1d", Step(days=1)),
-        ("rate(1 day)", Step(days=1)),
-        ("2w", Step(days=14)),
-        ("1MO", Step(months=1)),
-        ("100y", Step(months=1200)),
+        ("1s", ElapsedStep(1000)),
+        ("5 minutes", ElapsedStep(5 * MINUTE)),
+        ("Rate( 5 minutes )", ElapsedStep(5 * MINUTE)),
+        ("24h", ElapsedStep(24 * HOUR)),
+        ("1d", CalendarStep(1, "day")),
+        ("rate(1 day)", ElapsedStep(DAY)),
+        ("@every 1h30m", ElapsedStep(90 * MINUTE)),
+        ("PT5M", ElapsedStep(5 * MINUTE)),
+        ("P0Y0M0DT0H5M0.000S", ElapsedStep(5 * MINUTE)),
+        ("P1D", CalendarStep(1, "day")),
+        ("p2w", CalendarStep(14, "day")),
+        ("P1M", CalendarStep(1, "month")),
+        ("P1Y6M", CalendarStep(18, "month")),
+        ("2w", CalendarStep(14, "day")),
+        ("1MO", CalendarStep(1, "month")),
+        ("100y", CalendarStep(1200, "month")),
     ],
 )
 def test_an_interval_is_elapsed_time_or_a_calendar_step(typed, step):
@@ -124,6 +137,8 @@ def test_an_interval_is_elapsed_time_or_a_calendar_step(typed, step):
         ("1M", "minutes or months"),
         ("1.5d", "such as 36h"),
         ("1d12h", "such as 36h"),
+        ("P1DT12H", "such as 36h"),
+        ("PT0S", "too short"),
         ("101y", "100 years"),
         ("-5m", "not an interval"),
         pytest.param(f"rate({' ' * 500_000}5m)", "not an interval", id="padded"),

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta, tzinfo
 from typing import Any, Literal, Required, TypedDict
 
 from duetime.core.models.actions import Retry
+from duetime.core.models.business_days import BusinessDaysRequest
 
 Moment = datetime | str | float
 
@@ -44,7 +45,8 @@ class ActionOptions(TypedDict, total=False):
 class PreviewOptions(TypedDict, total=False):
     cadence: Literal["hourly", "daily", "weekly", "monthly"] | None
     every: timedelta | str | None
-    cron: str | None
+    cron: str | Sequence[str] | None
+    rrule: str | None
     timezone: str | tzinfo | None
     start_at: Moment | None
     end_at: Moment | None
@@ -52,6 +54,8 @@ class PreviewOptions(TypedDict, total=False):
     dst_gap: Literal["run", "skip"] | None
     dst_fold: Literal["once", "twice"] | None
     jitter_seconds: timedelta | int | None
+    business_days: BusinessDaysRequest | Mapping[str, Any] | None
+    on_closed_day: Literal["skip", "next", "previous"] | None
     after: Moment | None
     count: int | None
 
@@ -59,7 +63,8 @@ class PreviewOptions(TypedDict, total=False):
 class ScheduleOptions(TypedDict, total=False):
     cadence: Literal["hourly", "daily", "weekly", "monthly"] | None
     every: timedelta | str | None
-    cron: str | None
+    cron: str | Sequence[str] | None
+    rrule: str | None
     timezone: str | tzinfo | None
     start_at: Moment | None
     end_at: Moment | None
@@ -67,6 +72,8 @@ class ScheduleOptions(TypedDict, total=False):
     dst_gap: Literal["run", "skip"] | None
     dst_fold: Literal["once", "twice"] | None
     jitter_seconds: timedelta | int | None
+    business_days: BusinessDaysRequest | Mapping[str, Any] | None
+    on_closed_day: Literal["skip", "next", "previous"] | None
     enabled: bool | None
     retry: Retry | Mapping[str, Any] | None
     missed: Literal["once", "all", "skip", "delay"] | None

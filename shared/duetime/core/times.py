@@ -49,30 +49,42 @@ def as_text(value: object) -> str:
 
 def parse_time(value: object) -> datetime:
     """An ISO datetime with an offset, or a Unix timestamp in seconds or milliseconds."""
+    moment = parse_time_or_wall(value)
+    if not moment.tzinfo:
+        raise ValueError(f"{shown(value)} has no UTC offset; {_TIME_REMEDY}")
+    return moment
+
+
+def parse_time_or_wall(value: object) -> datetime:
+    """As `parse_time`, but a time with no offset gives a naive datetime: a wall time."""
     text = value.isoformat() if isinstance(value, datetime) else as_text(value).upper()
     if _TIMESTAMP.fullmatch(text):
         number = Decimal(text)
         ms = (number * SECOND if number < 10**12 else number).__ceil__()
-    else:
-        ms = _parse_iso(text, value)
+        return to_datetime(check_years(ms, value))
+    moment = _parse_iso(text, value)
+    rounded = to_datetime(check_years(to_ms(moment.replace(tzinfo=moment.tzinfo or UTC)), value))
+    return rounded if moment.tzinfo else rounded.replace(tzinfo=None)
+
+
+def check_years(ms: int, typed: object) -> int:
     if not START_OF_TIME <= ms <= END_OF_TIME:
         raise ValueError(
-            f"{shown(value)} is outside the years {FIRST_YEAR} to {LAST_YEAR}; {_TIME_REMEDY}"
+            f"{shown(typed)} is outside the years {FIRST_YEAR} to {LAST_YEAR}; {_TIME_REMEDY}"
         )
-    return to_datetime(ms)
+    return ms
 
 
-def _parse_iso(text: str, value: object) -> int:
+def _parse_iso(text: str, value: object) -> datetime:
     found = _DATETIME.fullmatch(text)
     if not found:
         hint = " (in a URL, write + as %2B)" if re.search(r":\d\d \d\d:?\d\d$", text[-20:]) else ""
         raise ValueError(f"{shown(value)} is not a time; {_TIME_REMEDY}{hint}")
-    day, clock, offset = found.groups()
-    if not offset:
-        lack = "has no UTC offset" if clock else "is a date with no time of day or offset"
-        raise ValueError(f"{shown(value)} {lack}; {_TIME_REMEDY}")
+    day, clock, offset = found.groups("")
+    if not clock:
+        raise ValueError(f"{shown(value)} is a date with no time of day or offset; {_TIME_REMEDY}")
     try:
-        return to_ms(datetime.fromisoformat(f"{day}T{clock}{offset.replace('UTC', 'Z')}"))
+        return datetime.fromisoformat(f"{day}T{clock}{offset.replace('UTC', 'Z')}")
     except ValueError as error:
         raise ValueError(f"{shown(value)} is an impossible date or time: {error}") from None
 
@@ -99,11 +111,22 @@ _UNIT_NAMES = {
     }.items()
     for spelling in (unit, unit + "s", *short.split())
 }
-_AMOUNT = r"(\d{1,30}(?:\.\d{1,9})?)\s*([A-Za-z]+)\s*"
+_NUMBER = r"\d{1,30}(?:\.\d{1,9})?"
+_AMOUNT = rf"({_NUMBER})\s*([A-Za-z]+)\s*"
+_ISO_DURATION = re.compile(
+    "P{year}{month}{week}{day}(?:T{hour}{minute}{second})?".format_map(
+        {unit: rf"(?:(?P<{unit}>{_NUMBER}){unit[0]})?" for unit in _UNIT_NAMES.values()}
+    ),
+    re.ASCII | re.IGNORECASE,
+)
 
 
 def parse_amounts(text: str) -> list[tuple[Decimal, str]]:
-    """`1h 30m` as amounts of named units. Empty if the text is no duration."""
+    """`1h 30m` or `PT1H30M` as amounts of named units. Empty if the text is no duration."""
+    if iso := _ISO_DURATION.fullmatch(text):
+        amounts = [(Decimal(number), unit) for unit, number in iso.groupdict().items() if number]
+        # Some libraries write every unit, as in P0Y0M0DT0H5M0S.
+        return [amount for amount in amounts if amount[0]] or amounts[-1:]
     if len(text) > 100 or not re.fullmatch(f"(?:{_AMOUNT})+", text, re.ASCII):
         return []
     parts = re.findall(_AMOUNT, text)

@@ -1,79 +1,73 @@
 """`duetime preview`"""
 
 import re
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
-from duetime.cli import session
+from duetime.cli.fields import Fields, model_options
 from duetime.cli.layout import relative, table
-from duetime.cli.options import (
-    Cadence,
-    Cron,
-    DstFold,
-    DstGap,
-    EndAt,
-    Every,
-    MaxRuns,
-    StartAt,
-    Text,
-    Timezone,
-    argument,
-    given,
-    option,
-)
+from duetime.cli.options import Text, argument, read_text
+from duetime.cli.session import Session
 from duetime.cli.terminal import say
 from duetime.core.calendar.steps import CADENCES
-from duetime.core.calendar.zones import canonical_zone, load_zone
-from duetime.core.models.timing import Preview
+from duetime.core.calendar.timing import PATTERN_FIELDS
+from duetime.core.calendar.zones import load_zone
+from duetime.core.models.timing import Preview, PreviewRequest
+
+_INTERVAL = re.compile(r"rate.*|p[\dt]\S*|[\d.]+( ?[a-z][a-z\d. ]*)?")
+_RULE = re.compile(r"freq=|dtstart|rrule|rdate")
+_MOST_ADJUSTED = 50
 
 
+@model_options(PreviewRequest)
 def preview(
-    ctx: typer.Context,
-    when: Annotated[Text, argument("WHEN")] = None,
-    every: Every = None,
-    cron: Cron = None,
-    cadence: Cadence = None,
-    timezone: Timezone = None,
-    after: Annotated[Text, option("TIME", "Look from this time, if not from now.")] = None,
-    count: Annotated[int, typer.Option(metavar="N", help="How many times to show.")] = 10,
-    start_at: StartAt = None,
-    end_at: EndAt = None,
-    max_runs: MaxRuns = None,
-    dst_gap: DstGap = None,
-    dst_fold: DstFold = None,
+    ctx: typer.Context, when: Annotated[Text, argument("WHEN")] = None, *, fields: Fields
 ) -> None:
     """Show when a schedule would fire. It needs no store.
 
-    WHEN is a cron expression, an interval or a cadence.
+    WHEN is a cron expression, an interval, a cadence or an RFC 5545 rule.
+    With -, it is read from standard input, such as a calendar's .ics file.
 
     $ duetime preview '0 9 * * MON-FRI' --timezone Europe/Paris
     $ duetime preview 1mo --start-at 2028-01-31T09:00Z --count 4
+    $ duetime preview '0 17 L * *' --holidays US --on-closed-day previous
     """
-    here, timing = session.of(ctx), given(**ctx.params)
-    if text := timing.pop("when", None):
-        if every or cron or cadence:
-            raise typer.BadParameter("give WHEN or one of --every, --cron and --cadence, not both")
-        timing[_kind_of(text.strip().lower())] = text
-    times = here.any_client().schedules.preview(**timing)
-    here.show(times, lambda _: _show_times(times, timezone or "UTC"))
+    session = Session.of(ctx)
+    if when:
+        if given := next((name for name in PATTERN_FIELDS if name in fields), None):
+            raise typer.BadParameter(f"give WHEN or --{given}, not both")
+        text = read_text(when) if when == "-" else when
+        fields[_field_for(text.strip().lower())] = text
+    session.show(session.any_client().schedules.preview(**fields), _show)
 
 
-def _kind_of(when: str) -> str:
+def _field_for(when: str) -> str:
     if when in CADENCES:
         return "cadence"
-    return "every" if re.fullmatch(r"rate.*|[\d.]+( ?[a-z][a-z\d. ]*)?", when) else "cron"
+    if _RULE.search(when):
+        return "rrule"
+    return "every" if _INTERVAL.fullmatch(when) else "cron"
 
 
-def _show_times(preview: Preview, timezone: str) -> None:
-    zone = load_zone(timezone := canonical_zone(timezone))
+def _show(preview: Preview) -> None:
+    def local(moment: datetime) -> str:
+        return f"{moment.astimezone(load_zone(preview.timezone)):%a %Y-%m-%d %H:%M:%S %Z}"
+
     say(preview.description)
-    if not preview.times:
+    if preview.times:
+        typer.echo()
+        rows = ((local(at), f"{at:%Y-%m-%dT%H:%M:%SZ}", relative(at)) for at in preview.times)
+        table((f"IN {preview.timezone}", "INSTANT", "FROM NOW"), rows)
+    else:
         say("No time is left.")
-        return
-    typer.echo()
-    rows = (
-        (f"{t.astimezone(zone):%a %Y-%m-%d %H:%M:%S %Z}", f"{t:%Y-%m-%dT%H:%M:%SZ}", relative(t))
-        for t in preview.times
-    )
-    table((f"IN {timezone}", "INSTANT", "FROM NOW"), rows)
+    if preview.adjusted:
+        typer.echo()
+        shown = preview.adjusted[:_MOST_ADJUSTED]
+        table(
+            ("ON A CLOSED DAY", "MOVED TO", "WHY"),
+            ((local(a.original), local(a.to) if a.to else "dropped", a.reason) for a in shown),
+        )
+        if len(shown) < len(preview.adjusted):
+            say("There are more, which --json lists.")

@@ -1,24 +1,42 @@
-"""Time zones, and the way from wall times to instants across daylight-saving changes."""
+"""Time zones by name."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+import re
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
-from itertools import takewhile
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from duetime.core.calendar.clock import WallClock
 from duetime.core.errors import shown
-from duetime.core.limits import SECOND
-from duetime.core.times import EPOCH, MILLISECOND, to_datetime
+from duetime.core.times import check_years, to_datetime
 
-# A pattern's wall times from a start on, forwards (1) or backwards (-1).
-Walls = Callable[[datetime, int], Iterator[datetime]]
-
-_WALL_EPOCH = EPOCH.replace(tzinfo=None)
+# Abbreviations that have one meaning. CST, IST and BST have several, and get no suggestion.
+_ABBREVIATIONS = {
+    abbreviation: zone
+    for zone, abbreviations in {
+        "America/Los_Angeles": "pt pst pdt",
+        "America/Denver": "mt mdt",
+        "America/Chicago": "ct cdt",
+        "America/New_York": "et edt",
+        "America/Anchorage": "akst akdt",
+        "America/Sao_Paulo": "brt",
+        "Europe/Berlin": "cest",
+        "Europe/Athens": "eest",
+        "Europe/Moscow": "msk",
+        "Africa/Johannesburg": "sast",
+        "Asia/Hong_Kong": "hkt",
+        "Asia/Singapore": "sgt",
+        "Asia/Seoul": "kst",
+        "Asia/Tokyo": "jst",
+        "Australia/Sydney": "aest aedt",
+        "Pacific/Auckland": "nzst nzdt",
+    }.items()
+    for abbreviation in abbreviations.split()
+}
+_OFFSET = re.compile(r"(?:utc|gmt)?_?([+-])_?(\d{1,2})(?::?([0-5]\d))?", re.ASCII)
+_FIXED_OFFSET = re.compile(r"EST|MST|Etc/GMT[+-][1-9]\d?")
+_WINTER_AND_SUMMER = datetime(2099, 1, 15), datetime(2099, 7, 15)
 
 
 @cache
@@ -28,13 +46,13 @@ def zone_names() -> dict[str, str]:
 
 
 def canonical_zone(text: str) -> str:
-    names = zone_names()
-    typed = text.strip().lower().replace(" ", "_")[:64]
-    if typed in names:
-        return names[typed]
-    near = [name for name in names if name.endswith(f"/{typed}")] or get_close_matches(typed, names)
-    example = names[near[0]] if near else "Europe/Paris"
-    raise ValueError(f"{shown(text)} is not a time zone; use an IANA name such as {example}")
+    """The IANA name for an IANA or a Windows name, in any letter case."""
+    typed = _spelling(text[:200])
+    if name := zone_names().get(typed) or _windows_names().get(typed):
+        return name
+    near = _suggestion(typed)
+    remedy = f"such as {near}" if near else "in the form Area/City"
+    raise ValueError(f"{shown(text)} is not a time zone; use an IANA name {remedy}")
 
 
 @cache
@@ -44,70 +62,67 @@ def load_zone(name: str) -> ZoneInfo:
         return ZoneInfo.from_file(rules, key=name)
 
 
-class _Shift(NamedTuple):
-    """The clocks change at `at`. They repeat so many milliseconds in a fold, and none in a gap."""
-
-    at: int
-    repeats: int
-
-
-@dataclass(frozen=True, slots=True)
-class WallClock:
-    """A zone's clock, and what to do with the times that it skips or repeats."""
-
-    zone: ZoneInfo
-    run_in_gap: bool
-    twice_in_fold: bool
-
-    def wall(self, instant: int) -> datetime:
-        return to_datetime(instant).astimezone(self.zone).replace(tzinfo=None, fold=0)
-
-    def instants(self, walls: Walls, start: int, stop: int, direction: int) -> Iterator[int]:
-        """The instants of some wall times, in order, from `start` until at least `stop`.
-
-        The search begins anew at each edge of a gap or fold, so it never walks through one in vain.
-        """
-        while (stop - start) * direction >= 0:
-            if fold := self._shift_at(here := self.wall(start)):
-                start = yield from self._through_pass(fold, walls, start, direction)
-                continue
-            for wall in walls(here, direction):
-                if shift := self._shift_at(wall):
-                    break
-                yield _instant(wall, self.zone.utcoffset(wall))
-            else:
-                return
-            if shift.repeats:
-                start = shift.at - shift.repeats if direction > 0 else shift.at + shift.repeats - 1
-            else:
-                if self.run_in_gap:
-                    yield shift.at
-                start = shift.at if direction > 0 else shift.at - 1
-
-    def _through_pass(
-        self, fold: _Shift, walls: Walls, start: int, direction: int
-    ) -> Generator[int, None, int]:
-        """The rest of one of a fold's two passes. Returns the first instant beyond it."""
-        first = fold.at if start >= fold.at else fold.at - fold.repeats
-        span, here = range(first, first + fold.repeats), self.wall(start)
-        if first < fold.at or self.twice_in_fold:
-            instants = (start + (wall - here) // MILLISECOND for wall in walls(here, direction))
-            yield from takewhile(span.__contains__, instants)
-        return span.stop if direction > 0 else span.start - 1
-
-    def _shift_at(self, wall: datetime) -> _Shift | None:
-        """The change of the clocks that skips or repeats this wall time, if one does."""
-        before, after = self.zone.utcoffset(wall), self.zone.utcoffset(wall.replace(fold=1))
-        if before == after:
-            return None
-        old, new = _instant(wall, before), _instant(wall, after)
-        seconds = range(min(old, new) // SECOND * SECOND, max(old, new) + SECOND, SECOND)
-        at = seconds[bisect_left(seconds, True, key=lambda at: self._offset(at) == after)]
-        return _Shift(at, max(new - old, 0))
-
-    def _offset(self, instant: int) -> timedelta | None:
-        return to_datetime(instant).astimezone(self.zone).utcoffset()
+def same_zone(name: str, other: str) -> bool:
+    """A zone may have several names, such as Asia/Kolkata and Asia/Calcutta."""
+    folder = files("tzdata") / "zoneinfo"
+    return name == other or (folder / name).read_bytes() == (folder / other).read_bytes()
 
 
-def _instant(wall: datetime, offset: timedelta | None) -> int:
-    return (wall - _WALL_EPOCH - (offset or timedelta())) // MILLISECOND
+def in_zone(moment: datetime, zone: str) -> datetime:
+    """A wall time as an instant: in a gap, the gap's end, and in a fold, the first pass.
+
+    A time that has an offset stays as it is.
+    """
+    if moment.tzinfo:
+        return moment
+    instant = WallClock(load_zone(zone)).instant(moment)
+    return to_datetime(check_years(instant, moment.isoformat()))
+
+
+def describe_zone(name: str) -> str:
+    """Says what the names mean that are easy to misread."""
+    if not _FIXED_OFFSET.fullmatch(name):
+        return name
+    winter = _WINTER_AND_SUMMER[0].replace(tzinfo=load_zone(name))
+    return f"{name}: UTC{winter.isoformat()[-6:]} all year, with no daylight saving"
+
+
+def _spelling(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+@cache
+def _windows_names() -> dict[str, str]:
+    from tzlocal.windows_tz import win_tz
+
+    return {_spelling(windows): iana for windows, iana in win_tz.items()}
+
+
+def _suggestion(typed: str) -> str | None:
+    """A zone that has the offset that was meant. A name that merely looks alike may not."""
+    names = zone_names()
+    if typed in _ABBREVIATIONS:
+        return _ABBREVIATIONS[typed]
+    if offset := _OFFSET.fullmatch(typed):
+        sign, hours, minutes = offset.groups("0")
+        return _zone_at(int(f"{sign}1") * timedelta(hours=int(hours), minutes=int(minutes)))
+    area, _, city = typed.rpartition("/")
+    if area and not re.search(r"\d", city):
+        cities = {key.rpartition("/")[2]: key for key in get_close_matches(typed, names, 5, 0.8)}
+        return next((names[cities[near]] for near in get_close_matches(city, cities, 1, 0.8)), None)
+    found = sorted(name for key, name in names.items() if key.partition("/")[2] == typed)
+    return found[0] if len({_offsets(name) for name in found}) == 1 else None
+
+
+def _zone_at(offset: timedelta) -> str | None:
+    hours, part = divmod(offset, timedelta(hours=1))
+    if not offset:
+        return "UTC"
+    if not part:
+        name = zone_names().get(f"etc/gmt{-hours:+}")
+        return name and f"{name} (its sign is reversed), or your city's for daylight saving"
+    return next((n for n in _windows_names().values() if _offsets(n) == (offset, offset)), None)
+
+
+def _offsets(name: str) -> tuple[timedelta | None, ...]:
+    return tuple(map(load_zone(name).utcoffset, _WINTER_AND_SUMMER))

@@ -1,4 +1,4 @@
-"""When a timing would fire from now on, and what the next change of the clocks does to it."""
+"""When a timing would fire, and what closed days and the next change of the clocks do to it."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import asdict, replace
 
-from duetime.core.calendar.cron import Cron
+from duetime.core.calendar.clock import WallClock
+from duetime.core.calendar.never_fires import refuse_if_never_fires
 from duetime.core.calendar.recurrence import Recurrence
 from duetime.core.calendar.timing import Timing
-from duetime.core.errors import Invalid, shown
-from duetime.core.limits import DAY, FOREVER, SECOND
-from duetime.core.models.timing import Preview, PreviewRequest
+from duetime.core.limits import DAY, FOREVER, MAX_PREVIEW, SECOND
+from duetime.core.models.timing import Adjusted, Preview, PreviewRequest
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import schedules
-from duetime.core.times import MILLISECOND, to_datetime, to_ms
+from duetime.core.times import MILLISECOND, optional_datetime, to_datetime, to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.usecases import scheduling
 
@@ -34,7 +34,9 @@ class ClockChange:
 class Outlook:
     description: str
     zone: ZoneInfo
+    anchor: int
     times: list[int]
+    adjusted: list[Adjusted]
     clock_change: ClockChange | None
 
 
@@ -44,13 +46,20 @@ def preview(caller: Caller, body: PreviewRequest) -> Preview:
     scheduling.require_enabled(caller.runtime.settings)
     timing, now = body.stored(), caller.runtime.clock.now()
     after = to_ms(body.after) if body.after else now
-    _refuse_if_never_again(timing, min(after, now))
     anchor = timing.anchor(after)
+    refuse_if_never_fires(timing, anchor, min(after, now))
     recurrence, runs_left = timing.recurrence(anchor), body.max_runs or FOREVER
     if body.start_at and (first := next(recurrence.after(min(after, now) - 1), None)):
         runs_left = max(runs_left - recurrence.count(first, after)[0], 0)
-    times = islice(recurrence.after(after), min(body.count, runs_left))
-    return Preview(description=timing.describe(anchor), times=list(map(to_datetime, times)))
+    wanted = min(body.count, runs_left)
+    times = list(islice(recurrence.after(after), wanted))
+    through = recurrence.end if body.end_at and len(times) < wanted else max([after, *times])
+    return Preview(
+        description=timing.describe(anchor),
+        times=list(map(to_datetime, times)),
+        timezone=timing.timezone,
+        adjusted=_adjusted(timing, anchor, after, through),
+    )
 
 
 @needs("viewer")
@@ -64,28 +73,29 @@ def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> O
         anchor, after, made = edited.anchor, (edited.next_at or FOREVER) - 1, edited.run_count
     recurrence = timing.recurrence(anchor)
     left = max(timing.max_runs - made, 0) if timing.max_runs else FOREVER
-    ahead = recurrence.after(after) if after < recurrence.end else ()
-    times = list(islice(ahead, min(_COUNT, left)))
-    clock_change = _clock_change(recurrence, change.now, times, left) if times else None
-    return Outlook(timing.describe(anchor), recurrence.clock.zone, times, clock_change)
+    times, clock = list(islice(recurrence.after(after), min(_COUNT, left))), timing.clock
+    clock_change = _clock_change(recurrence, clock, change.now, times, left) if times else None
+    adjusted = _adjusted(timing, anchor, change.now, times[-1]) if times else []
+    return Outlook(timing.describe(anchor), clock.zone, anchor, times, adjusted, clock_change)
 
 
-def check_timing(timing: Timing, before: Timing | None, now: int) -> None:
-    """Saving a schedule again stays safe after its last year has passed."""
-    if not before or (before.cron, before.timezone) != (timing.cron, timing.timezone):
-        _refuse_if_never_again(timing, now)
+def check_timing(
+    timing: Timing, before: Timing | None, now: int, anchor: int | None = None
+) -> None:
+    """Refuses a timing that would never fire. Saving one again stays safe after its last time."""
+    if not before or not before.same_times_as(timing):
+        refuse_if_never_fires(timing, anchor or timing.anchor(now), now)
 
 
-def _refuse_if_never_again(timing: Timing, now: int) -> None:
-    """A cron can match dates and still never fire, whatever its bounds."""
-    unbounded = replace(timing, start_at=None, end_at=None).recurrence(now)
-    if not isinstance(cron := unbounded.pattern, Cron) or next(unbounded.after(now), None):
-        return
-    if cron.years and not next(cron.walls(unbounded.clock.wall(now), 1), None):
-        cause = "its times are past; change the year field"
-    else:
-        cause = f"the clocks in {timing.timezone} skip all its times; change the hour field"
-    raise Invalid(f"cron: {shown(timing.cron)} never fires, as {cause}", field="cron")
+def _adjusted(timing: Timing, anchor: int, after: int, through: int) -> list[Adjusted]:
+    return [
+        Adjusted.model_construct(
+            original=to_datetime(each.original),
+            to=optional_datetime(each.moved_to),
+            reason=each.reason,
+        )
+        for each in islice(timing.adjustments(anchor, after, through), MAX_PREVIEW)
+    ]
 
 
 def _edited(schedule: Schedule, timing: Timing, now: int) -> Schedule:
@@ -94,14 +104,10 @@ def _edited(schedule: Schedule, timing: Timing, now: int) -> Schedule:
 
 
 def _clock_change(
-    recurrence: Recurrence, now: int, times: list[int], left: int
+    recurrence: Recurrence, clock: WallClock, now: int, times: list[int], left: int
 ) -> ClockChange | None:
     """The first within a year that the schedule lives to see."""
-
-    def offset(instant: int) -> int:
-        shift = to_datetime(instant).astimezone(recurrence.clock.zone).utcoffset()
-        return shift // MILLISECOND if shift else 0
-
+    offset = clock.offset
     start = max(now, times[0] - DAY) // SECOND * SECOND
     before = offset(start)
     day = next((d for d in range(start, start + 366 * DAY, DAY) if offset(d) != before), None)
@@ -113,4 +119,4 @@ def _clock_change(
     later = list(islice(recurrence.after(max(at, times[0]) - 1), 2))
     if left != FOREVER:
         later = [each for each in later if recurrence.count(times[0], each)[0] <= left]
-    return ClockChange(at, offset(at) - before, earlier + later) if later else None
+    return ClockChange(at, (offset(at) - before) // MILLISECOND, earlier + later) if later else None
