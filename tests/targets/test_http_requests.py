@@ -58,6 +58,7 @@ def test_a_get_has_its_payload_in_the_query_and_no_body(path, payload, sent):
         ({"headers": {"Content-Type": "text/plain; charset=latin1"}}, "é", "UTF-8"),
         ({"headers": FORM}, [1], "give an object"),
         ({"headers": FORM}, {"user": {"id": 1}}, "'user' is nested"),
+        ({"headers": FORM}, {"k" * 100_000: [1] * 50_000}, "past 256 KB"),
         ({"method": "GET"}, {"rows": [[1]]}, "'rows' is nested"),
         ({"method": "GET"}, {"the key": 1}, "has the parameter 'the key'"),
         ({"method": "GET"}, {"q": "x" * 8000}, "8,000 characters"),

@@ -26,6 +26,7 @@ _ERRORS = {
     401: "The key or token is missing, unknown or revoked: UNAUTHORIZED.",
     403: "The key's role is not enough: FORBIDDEN.",
     404: "There is no such record or tenant: NOT_FOUND.",
+    408: "The body did not arrive in time: REQUEST_TIMEOUT.",
     409: "Not in this state: CONFLICT, IDEMPOTENCY_CONFLICT, ACTION_IN_USE or ATTEMPT_OVER.",
     413: "The request, a payload or the reply is over its limit: TOO_LARGE.",
     500: "A fault in Duetime, whose log has the cause: INTERNAL_ERROR.",
@@ -79,7 +80,7 @@ def document(routes: Sequence[Route]) -> Json:
 
 def _operation(route: Route, refs: dict[Any, Json]) -> Json:
     keyed, reported = route.role != "anyone", route.path.startswith("/callbacks/")
-    statuses = _ERRORS if keyed or reported else (400, 413, 500, 503)
+    statuses = _ERRORS if keyed or reported else (400, 408, 413, 500, 503)
     operation: Json = {
         "operationId": to_camel(route.usecase.__name__),
         "summary": (inspect.getdoc(route.usecase) or "").partition("\n")[0],
@@ -112,6 +113,7 @@ def _parameters(route: Route) -> list[Json]:
         found.append(_parameter("Duetime-Tenant", "header", _name()))
     if _reply_model(route) in (Ticket, Tickets, Backfill):  # The routes that make jobs.
         found.append(_parameter("Idempotency-Key", "header", {"type": "string", "maxLength": 256}))
+        found.append(_parameter("traceparent", "header", {"type": "string"}))
     return found
 
 

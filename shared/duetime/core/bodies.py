@@ -93,6 +93,9 @@ def _fields(payload: bytes, sent_as: str, field: str) -> dict[str, list[str]]:
         if any(value.startswith((b"[", b"{")) for value in values):
             raise _refusal(field, f"{shown(name)} is nested, which {sent_as} can't be; flatten it")
         fields[name] = [_scalar(value) for value in values]
+    # Checked before the text is made, since a long name and a long list multiply.
+    if sum(len(name) * len(values) for name, values in fields.items()) > MAX_PAYLOAD_BYTES:
+        raise _refusal(field, f"{sent_as} repeats a list's name for each item, here past 256 KB")
     return fields
 
 
