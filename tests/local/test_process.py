@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import queue
 import re
 import resource
@@ -190,3 +191,17 @@ def test_the_limit_on_file_descriptors_is_raised(serve):
     lower = "import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (256, 1000))"
     process = serve(command=after(lower)).process
     assert resource.prlimit(process.pid, resource.RLIMIT_NOFILE) == (1000, 1000)
+
+
+def test_a_sign_in_link_goes_to_a_terminal_and_not_to_a_log(serve, tmp_path):
+    logged = serve()
+    logged.process.terminate()
+    assert f"{logged.url}/console/login\n" in (log := logged.process.stdout.read())
+    assert "token" not in log
+    ours, theirs = pty.openpty()
+    command = [COMMAND, "serve", "--port", "0"]
+    with os.fdopen(ours) as terminal, subprocess.Popen(command, cwd=tmp_path, stdout=theirs) as run:
+        os.close(theirs)
+        link = next(line for line in terminal if "/console/login" in line)
+        run.kill()
+    assert "?token=" in link

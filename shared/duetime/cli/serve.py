@@ -87,9 +87,11 @@ Try a first job, from this folder in another terminal:
 
 
 def _how_to_sign_in(server: Server) -> str:
-    with suppress(Unavailable):  # A full disk can't store the link's token.
-        link = sign_in_link(server.installation.api, server.url)
-        return f"Sign in to the console with this link, which works once:\n  {link}"
+    """A link signs in whoever reads it, so it goes only to a terminal and never into a log."""
+    if sys.stdout.isatty():
+        with suppress(Unavailable):  # A full disk can't store the link's token.
+            link = sign_in_link(server.installation.api, server.url)
+            return f"Sign in to the console with this link, which works once:\n  {link}"
     public_url = server.installation.runtime.settings.public_url
     return f"Sign in to the console with that key:\n  {public_url}/console/login"
 
