@@ -120,13 +120,13 @@ def test_timing_is_described_with_its_zone_and_bounds(fields, words):
             "Every month on Monday through Friday at 08:00, "
             "keeping the second-to-last of each month",
         ),
-        ("FREQ=YEARLY", "Every year on day 1 of the month in March at 08:00"),
+        ("FREQ=YEARLY", "Every year on March 1 at 08:00"),
         ("FREQ=YEARLY;BYWEEKNO=20", "Every year on Monday in week 20 of the year at 08:00"),
         ("FREQ=HOURLY;INTERVAL=3;UNTIL=20270401", "Every 3 hours at minute 0, until 2027-04-01"),
         ("FREQ=MINUTELY;INTERVAL=20;BYHOUR=9,10,11", "Every 20 minutes during hours 9 through 11"),
         (
             "DTSTART:20270302T090000\nRRULE:FREQ=DAILY\nEXDATE:20270303T090000\nRDATE:20270304",
-            "Every day at 09:00, starting 2027-03-02 09:00, and also on 2027-03-04, "
+            "From 2027-03-02 09:00, every day at 09:00, and also on 2027-03-04, "
             "except on 2027-03-03 09:00",
         ),
     ],

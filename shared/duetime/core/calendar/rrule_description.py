@@ -6,7 +6,7 @@ from datetime import datetime
 from duetime.core.calendar import words
 from duetime.core.calendar.clock import WallClock
 from duetime.core.calendar.rrule_syntax import Event, Rule, Stamp
-from duetime.core.calendar.words import DAYS, joined
+from duetime.core.calendar.words import DAYS, MONTHS, joined
 from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
 
 _MOST_DATES_LISTED = 3
@@ -16,7 +16,7 @@ def describe(event: Event, rules: Sequence[Rule], origin: datetime, clock: WallC
     """`rules` are the event's, with their defaults."""
     text = "; and ".join(_rule(rule, clock) for rule in rules)
     if rules and event.start:
-        text += f", starting {_moment(origin)}"
+        text = f"from {_moment(origin)}, {text}"
     if event.added:
         text += f"{', and also ' if rules else ''}on {_stamps(event.added, clock)}"
     if event.excluded:
@@ -37,6 +37,9 @@ def _rule(rule: Rule, clock: WallClock) -> str:
 
 
 def _days(rule: Rule) -> str:
+    one_date = len(rule.months) == len(rule.month_days) == 1 and min(rule.month_days) > 0
+    if one_date and not (rule.weekdays or rule.year_days or rule.weeks):
+        return f"on {MONTHS[min(rule.months) - 1]} {min(rule.month_days)}"
     limits = [
         _weekdays(rule),
         _counted("day", rule.month_days, "month"),

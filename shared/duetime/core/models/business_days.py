@@ -19,13 +19,12 @@ _WEEKDAY_SPELLINGS = {day.upper()[:n]: day.upper()[:3] for day in DAYS for n in 
 
 
 def _items(value: object, most: int) -> list[str]:
-    """A list, or one text with commas."""
-    items = value.split(",") if isinstance(value, str) else value
-    if not isinstance(items, list | tuple):
-        items = [value]
+    """From one value or a list, where a text may hold several with commas."""
+    texts = map(as_text, value[: most + 1] if isinstance(value, list | tuple) else [value])
+    items = [item.strip() for text in texts for item in text.split(",", most)]
     if len(items) > most:
-        raise ValueError(f"{len(items):,} entries are over the limit of {most:,}")
-    return [text for text in map(as_text, items) if text]
+        raise ValueError(f"the list is over the limit of {most:,} entries")
+    return list(filter(None, items))
 
 
 def _calendars(value: object) -> str | list[str]:

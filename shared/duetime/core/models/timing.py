@@ -1,5 +1,6 @@
 """When a schedule fires, as users state it, and previews."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Self
 
@@ -8,13 +9,14 @@ from pydantic.alias_generators import to_camel
 
 from duetime.core.calendar.business_days import OnClosedDay
 from duetime.core.calendar.cron import Crons, parse_cron, parse_crons
-from duetime.core.calendar.rrule import parse_rrule
+from duetime.core.calendar.pattern import Pattern
+from duetime.core.calendar.rrule import RuleSet, parse_rrule
 from duetime.core.calendar.steps import Cadence, parse_every
 from duetime.core.calendar.timing import PATTERN_FIELDS, DstFold, DstGap, Timing
 from duetime.core.calendar.zones import canonical_zone, in_zone, same_zone
 from duetime.core.errors import shown
 from duetime.core.limits import MAX_CRON_LENGTH, MAX_PREVIEW
-from duetime.core.models.base import AnyCase, FieldError, Reply, Request, Time
+from duetime.core.models.base import AnyCase, FieldError, Reply, Request, Time, parse
 from duetime.core.models.business_days import BusinessDaysRequest
 from duetime.core.models.conversion import to_stored
 from duetime.core.times import as_text, parse_time_or_wall, to_iso, to_ms
@@ -116,10 +118,20 @@ class TimingFields(Request):
     @property
     def own_zone(self) -> str | None:
         """The time zone that the text of the cron or the rule names."""
+        pattern = self._calendar_pattern
+        return pattern.zone if pattern else None
+
+    @property
+    def is_interval(self) -> bool:
+        """Only an interval can count on from a late run."""
+        return not isinstance(self._calendar_pattern, Crons | RuleSet)
+
+    @property
+    def _calendar_pattern(self) -> Pattern | None:
         if self.rrule:
-            return parse_rrule(self.rrule).zone
+            return parse_rrule(self.rrule)
         cron = tuple(self.cron) if isinstance(self.cron, list) else self.cron
-        return parse_crons(cron).zone if cron else None
+        return parse_crons(cron) if cron else None
 
 
 class TimingRequest(TimingFields):
@@ -169,6 +181,17 @@ class TimingRequest(TimingFields):
         """The model is frozen, and is still being built."""
         self.__dict__[name] = value
         self.model_fields_set.add(name)
+
+
+def superseded_by(changes: Mapping[str, Any]) -> set[str]:
+    """The stored fields that give way to an edit, besides those that it sets. Names are JSON's."""
+    patterns = {name: changes[name] for name in PATTERN_FIELDS if changes.get(name) is not None}
+    names = set(PATTERN_FIELDS if patterns else ())
+    if parse(TimingFields, patterns).own_zone:
+        names.add("timezone")
+    if changes.get("businessDays", {}) is None:
+        names.add("onClosedDay")
+    return names
 
 
 class PreviewRequest(TimingRequest):
