@@ -1,11 +1,13 @@
 PYTHON ?= python3
 STAGE ?= $(or $(DUETIME_STAGE),prod)
 BIN := $(CURDIR)/.venv/bin
-CDK := npx --yes aws-cdk@2.1149.0
+CDK_CLI := aws-cdk@2.1149.0
+CDK := npx --yes $(CDK_CLI)
 INSTALL := $(BIN)/uv pip install -q --compile-bytecode -p .venv -c constraints.txt
+PIN := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate $(UPGRADE)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run demo test lint bench soak synth deploy destroy pins
+.PHONY: run demo test test-deploy test-upgrade lint bench soak synth deploy destroy pins
 
 run: .venv/.runtime
 	@$(BIN)/duetime serve
@@ -15,6 +17,13 @@ demo: .venv/.runtime
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
+
+# These two deploy to an emulator on loopback, and never to AWS.
+test-deploy: .venv/.emulator
+	$(BIN)/pytest -v tests/emulator/smoke.py
+
+test-upgrade: .venv/.emulator
+	$(BIN)/pytest -v tests/emulator/upgrade.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -45,8 +54,8 @@ destroy: synth
 
 # Pins what is new in pyproject.toml. With UPGRADE=--upgrade, moves every pin to the latest.
 pins: .venv/.runtime
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --extra cdk --group dev --group bench -o constraints.txt $(UPGRADE)
+	$(PIN) pyproject.toml --extra cdk --group dev --group bench -o constraints.txt
+	echo 'ministack>=1.5' | $(PIN) - -o tests/emulator/requirements.txt
 
 .venv/.runtime: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -61,4 +70,11 @@ pins: .venv/.runtime
 .venv/.dev: .venv/.infra
 .venv/.dev .venv/.bench: .venv/.%: .venv/.runtime
 	$(INSTALL) --group $*
+	@touch $@
+
+# ministack's pins clash with ours, so it has an environment of its own.
+.venv/.emulator: .venv/.dev tests/emulator/requirements.txt Makefile
+	$(BIN)/uv venv -q --allow-existing -p $(BIN)/python .venv/emulator
+	$(BIN)/uv pip sync -q -p .venv/emulator tests/emulator/requirements.txt
+	npm install --silent --no-audit --no-fund --prefix .venv/emulator $(CDK_CLI)
 	@touch $@
