@@ -172,7 +172,8 @@ def test_the_worker_may_make_each_call_that_a_sender_makes(full, monkeypatch, ki
         action = {"Invoke": "InvokeFunction"}.get(operation, operation)
         needed.add((f"{client.meta.service_model.signing_name}:{action}", arn))
         error = {"Code": "AccessDenied", "Message": ""}
-        raise ClientError({"Error": error, "ResponseMetadata": {"HTTPStatusCode": 403}}, operation)
+        reply = {"HTTPStatusCode": 403, "HTTPHeaders": {}}
+        raise ClientError({"Error": error, "ResponseMetadata": reply}, operation)
 
     monkeypatch.setattr(BaseClient, "_make_api_call", refuse)
     asyncio.run(aws_targets()[kind](delivery(kind, arn)))
