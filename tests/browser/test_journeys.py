@@ -24,6 +24,7 @@ def test_a_schedule_is_previewed_corrected_created_paused_and_deleted(page, clie
     click(page, "New schedule", "link")
     preview = page.locator("#preview")
     expect(preview).to_contain_text("Asia/Tokyo")
+    page.get_by_label("Cron", exact=True).check()
     page.get_by_label("Cron expression").fill("30 2 * * *")
     page.get_by_label("Time zone", exact=True).select_option("Europe/Paris")
     expect(preview).to_contain_text(re.compile(r"02:30.*Daylight saving", re.S))
@@ -111,3 +112,29 @@ def test_the_demo_has_real_runs_fits_a_phone_and_leaves_nothing_behind(visitor, 
     assert Path(folder).exists()
     demo.process.terminate()
     assert (demo.process.wait(), Path(folder).exists()) == (0, False)
+
+
+def test_a_calendar_is_built_by_clicks_and_previewed_month_by_month(page, client):
+    click(page, "New schedule", "link")
+    page.get_by_label("Id", exact=True).fill("payroll")
+    page.get_by_label("Action", exact=True).select_option("system/echo")
+    page.get_by_label("By the month").check()
+    page.get_by_label("Day of the month").select_option(label="Last day")
+    page.get_by_label("Times", exact=True).fill("5pm")
+    page.get_by_label("Move to the business day before").check()
+    page.get_by_label("Holidays", exact=True).fill("JP")
+    expect(page.locator("#holidays option[value=DE-BY]")).to_have_count(1)
+    expect(page.locator("#preview")).to_contain_text("JP holidays")
+    month = page.locator(".month h3")
+    first = month.inner_text()
+    click(page, "Next month")
+    expect(month).not_to_have_text(first)
+    expect(page.locator(".month .runs")).to_contain_text("17:00")
+    click(page, "Create schedule")
+    expect(heading(page)).to_have_text("payroll Active")
+    made = client.schedules.get("payroll")
+    assert (made.cron, made.timezone, made.on_closed_day) == (
+        "0 17 L * *",
+        "Asia/Tokyo",
+        "previous",
+    )

@@ -10,7 +10,7 @@ def create(tab, **fields):
 
 def preview(tab, **fields):
     form = tab.open("/new/schedule").forms["/console/new/schedule"]
-    return tab.post("/preview", form | fields).text
+    return tab.post("/preview", form | {"kind": "cron"} | fields).text
 
 
 def test_a_schedule_is_made_as_typed_and_listed_in_plain_english(world, tab):
@@ -30,6 +30,8 @@ def test_a_schedule_is_made_as_typed_and_listed_in_plain_english(world, tab):
         ("action", "", "required"),
         ("cron", "*/90 * * * *", "90"),
         ("cron", "", "required"),
+        ("rrule", "FREQ=SOMETIMES", "SOMETIMES"),
+        ("times", "9:75", "not a time of day"),
         ("timezone", "Paris", "Europe/Paris"),
         ("payload", "{'a': 1}", "not JSON"),
         ("maxRuns", "1,000", "not a number"),
@@ -42,6 +44,7 @@ def test_a_schedule_is_made_as_typed_and_listed_in_plain_english(world, tab):
 def test_an_error_is_at_its_field_and_keeps_what_was_typed(here, field, typed, told):
     here.world.put("/schedules/taken", action="chat/send", every="1h")
     fields = {"timezone": "Europe/Paris", "overlap": "queue", "payload": "[1]", field: typed}
+    fields["kind"] = field if field in ("cron", "rrule") else "days"
     page = create(here, **fields)
     assert told in page.errors[field]
     assert page.forms["/console/new/schedule"].items() >= fields.items()
@@ -52,6 +55,14 @@ def test_an_error_is_at_its_field_and_keeps_what_was_typed(here, field, typed, t
     "terms",
     [
         {"every": "1h", "payload": None, "enabled": False},
+        {"cron": ["0 9 * * MON,WED", "30 17 * * MON,WED"], "businessDays": {}},
+        {"cron": ["0 9 * * 1-5"], "businessDays": {"holidays": ["US", "NYSE"], "weekend": []}},
+        {"cron": "CRON_TZ=Asia/Tokyo 0 9 * * *", "businessDays": {"weekend": ["MON", "TUE"]}},
+        {
+            "rrule": "DTSTART;TZID=Europe/Berlin:20270105T090000\r\nRRULE:FREQ=WEEKLY;INTERVAL=2",
+            "businessDays": {"holidays": "DE-BY", "closed": ["2027-12-27/2027-12-31"]},
+            "onClosedDay": "previous",
+        },
         {"cadence": "weekly", "payload": "", "billingMode": "usage", "graceSeconds": 0},
         {
             "cron": "30 2 * * *",

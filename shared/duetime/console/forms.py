@@ -105,8 +105,8 @@ def as_json(value: object) -> str:
     return (indented if len(indented) <= 2 * MAX_PAYLOAD_BYTES else to_json(value)).decode()
 
 
-def as_lines(values: str | Iterable[object]) -> str:
-    return values if isinstance(values, str) else "\n".join(map(str, values))
+def as_lines(values: str | Iterable[object], separator: str = "\n") -> str:
+    return values if isinstance(values, str) else separator.join(map(str, values))
 
 
 def as_pairs(values: Mapping[str, str]) -> str:

@@ -120,7 +120,7 @@ def _unchanged(field: Field, form: Form, before: Form) -> bool:
     if field.codec is _TIME and stored:
         # A picker can't show milliseconds, or which pass of a repeated hour is meant.
         return form.zone == before.zone and forms.same_wall_time(typed, stored)
-    return typed == stored.strip()
+    return typed.splitlines() == stored.strip().splitlines()
 
 
 def _group(data: Data, path: str) -> Data:

@@ -2,7 +2,6 @@
 
 import operator
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -10,7 +9,7 @@ from duetime.api.replies import Response
 from duetime.console import filters, labels, paging
 from duetime.console.context import Csv, Page, RequestContext, Result
 from duetime.console.form_view import FormView
-from duetime.console.forms import Form, as_json
+from duetime.console.forms import Form, as_json, as_lines
 from duetime.core.ids import derived_id
 
 _POLICY = (
@@ -24,7 +23,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 # The one stylesheet and the one script are these files, in this order.
-_STYLES = ("base", "frame", "cards", "lists", "charts", "controls", "forms", "narrow")
+_STYLES = ("base", "frame", "cards", "lists", "charts", "controls", "forms", "timing", "narrow")
 _SCRIPTS = ("base", "times", "refresh", "controls", "forms", "drafts", "lists")
 
 
@@ -56,6 +55,7 @@ _templates.globals |= {
 }
 _templates.filters |= filters.FILTERS | {
     "json": as_json,
+    "lines": as_lines,
     "label": labels.label,
     "explain": labels.explain,
     "with_local_times": labels.with_local_times,
@@ -79,8 +79,7 @@ def respond(request: RequestContext, result: Result) -> Response:
         attachment = {"Content-Disposition": f'attachment; filename="{result.filename}"'}
         return Response(200, "text/csv; charset=utf-8", result.text, _HEADERS | attachment)
     headers = _HEADERS | {"Location": request.url(result.path, done=result.done)}
-    cookies: list[Any] = [result.cookie] if result.cookie else []
-    return Response(303, "text/plain", "", headers, cookies)
+    return Response(303, "text/plain", "", headers, [result.cookie] if result.cookie else [])
 
 
 def _html(request: RequestContext, page: Page) -> str:

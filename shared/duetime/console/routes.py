@@ -15,6 +15,7 @@ from duetime.console.pages import (
     schedule_form,
     schedules,
     tenants,
+    timing,
     usage,
     works,
 )
@@ -40,6 +41,7 @@ ROUTES = (
     Route("GET", "/schedules", schedules.index),
     Route("GET", "/new/schedule", schedule_form.form),
     Route("POST", "/new/schedule", schedule_form.save, schedule_form.form),
+    Route("GET", "/holidays", timing.holiday_calendars),
     Route("POST", "/preview", schedule_form.preview),
     Route("GET", "/schedules/<schedule_id>", schedules.show),
     Route("GET", "/schedules/<schedule_id>/edit", schedule_form.form),

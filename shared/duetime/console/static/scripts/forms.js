@@ -3,18 +3,26 @@
 function keepPreview(preview) {
   const form = preview.closest("form");
   let timer,
+    month = "",
     asked = 0;
   async function update() {
     const mine = ++asked,
       body = new URLSearchParams(new FormData(form));
     body.delete("payload");
+    body.set("month", month);
     const reply = await fetch(preview.dataset.source, { method: "POST", body }).catch(() => null);
     const html = reply?.ok && !reply.redirected && (await reply.text());
     if (mine !== asked) return;
     const unavailable = "There is no preview just now. Check that you are still signed in.";
+    const focused = preview.querySelector(":focus")?.id;
     preview.replaceChildren(...(html ? parsed(html).childNodes : [unavailable]));
     showTimes(preview);
+    if (focused) document.getElementById(focused)?.focus();
   }
+  on("click", "[data-month]", (button) => {
+    month = button.dataset.month;
+    update();
+  });
   for (const type of ["input", "suggested"]) {
     form.addEventListener(type, () => {
       clearTimeout(timer);
@@ -45,6 +53,12 @@ function setValue(control, value) {
   }
   control.value = value;
 }
+
+on("focusin", "input[list]", async ({ list }) => {
+  if (list.options.length) return;
+  const reply = await fetch(list.dataset.source);
+  list.replaceChildren(...all("option", parsed(await reply.text())));
+});
 
 // A browser won't submit a half-typed time, and says nothing if it can't show the field.
 on("change", "form", (form) => {
