@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from dateutil.rrule import rrulestr
 
-from duetime.core.calendar import rrule_days
+from duetime.core.calendar.rrule import expansion
 from duetime.core.calendar.zones import load_zone
 from duetime.core.limits import DAY, HOUR, MINUTE
 from duetime.core.times import to_datetime, to_ms
@@ -160,8 +160,8 @@ def test_leaving_out_a_date_keeps_a_rules_rhythm():
 
 
 def test_an_old_rule_is_not_walked_from_its_start(monkeypatch):
-    years, matching = [], rrule_days._matching_days
-    monkeypatch.setattr(rrule_days, "_matching_days", lambda *a: years.append(a) or matching(*a))
+    years, matching = [], expansion._matching_days
+    monkeypatch.setattr(expansion, "_matching_days", lambda *a: years.append(a) or matching(*a))
     found = times(2, rrule="DTSTART:19000101T000000Z\nRRULE:FREQ=SECONDLY;INTERVAL=7")
     assert found == ["2027-03-01T08:00:05Z", "2027-03-01T08:00:12Z"]
     assert len(years) == 1
@@ -213,6 +213,7 @@ def test_a_refusal_names_the_cause(rule, words):
         ("FREQ=MONTHLY", 30 * DAY),
         ("FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1", 30 * DAY),
         ("FREQ=YEARLY;BYHOUR=9,10", HOUR),
+        ("DTSTART:19001231\nFREQ=YEARLY;INTERVAL=128;BYMONTH=2;BYMONTHDAY=29;BYHOUR=1,2", HOUR),
         ("FREQ=HOURLY;INTERVAL=25", 25 * HOUR),
         ("FREQ=MONTHLY\nRDATE:20990101T080500", 5 * MINUTE),
         ("FREQ=MONTHLY\nFREQ=WEEKLY;BYHOUR=9", HOUR),

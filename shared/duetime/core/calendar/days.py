@@ -101,7 +101,10 @@ def _distinct(days: Iterable[Day]) -> dict[object, Sequence[int]]:
 
 
 def shortest_gap(patterns: Sequence[Days], start: date, stop: date) -> int:
-    """The least wall time between two occurrences, where 28 days or more count as a month of 30."""
+    """The least wall time between two occurrences, where 28 days or more count as a month of 30.
+
+    No plan tells gaps of under an hour apart, so the search ends at the first of them.
+    """
     shortest, previous, seen = 366 * DAY, None, {}
     days = merge(*(pattern(start, stop, 1) for pattern in patterns), key=_by_date)
     for day, same_date in groupby(days, _by_date):
@@ -116,6 +119,6 @@ def shortest_gap(patterns: Sequence[Days], start: date, stop: date) -> int:
         if previous is not None:
             shortest = min(shortest, day_start + first - previous)
         previous = day_start + last
-        if shortest <= SECOND:
+        if shortest < HOUR:
             break
     return max(shortest, 30 * DAY) if shortest >= 28 * DAY else shortest

@@ -7,7 +7,7 @@ cronsim's own `explain` reads the text instead, and so calls `0 12 1-31 * 1`, wh
 from collections.abc import Collection
 
 from duetime.core.calendar import words
-from duetime.core.calendar.cron_dates import Matcher, RelativeDate
+from duetime.core.calendar.cron.dates import Matcher, RelativeDate
 from duetime.core.calendar.words import DAYS, MONTHS, joined
 
 _LAST_DAYS = {Matcher.LAST: "the last day", Matcher.LAST_WEEKDAY: "the last weekday"}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cronsim import CronSim
 
-from duetime.core.calendar.cron_syntax import RELATIVE_DATE
+from duetime.core.calendar.cron.syntax import RELATIVE_DATE
 
 
 class RelativeDate(NamedTuple):

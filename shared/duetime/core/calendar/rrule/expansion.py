@@ -12,7 +12,7 @@ from functools import cache, lru_cache, partial
 from itertools import groupby
 
 from duetime.core.calendar.days import Day, dates_by_year, time_of_day, times_of_day, year_like
-from duetime.core.calendar.rrule_syntax import Rule
+from duetime.core.calendar.rrule.syntax import Rule
 from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
 
 _ZERO = frozenset({0})

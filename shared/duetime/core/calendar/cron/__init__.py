@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 
 from cronsim import CronSimError
 
-from duetime.core.calendar.cron_dates import Matcher, matching_days
-from duetime.core.calendar.cron_description import describe
-from duetime.core.calendar.cron_syntax import normalize, split_zone
+from duetime.core.calendar.cron.dates import Matcher, matching_days
+from duetime.core.calendar.cron.description import describe
+from duetime.core.calendar.cron.syntax import normalize, split_zone
 from duetime.core.calendar.days import (
     FIRST_DAY,
     LAST_DAY,

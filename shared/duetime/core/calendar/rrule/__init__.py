@@ -4,11 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import lru_cache, partial
 
 from duetime.core.calendar.clock import WallClock
 from duetime.core.calendar.days import (
+    FIRST_DAY,
     LAST_DAY,
     ONE_DAY,
     TWO_WEEKS,
@@ -22,17 +23,15 @@ from duetime.core.calendar.days import (
     times_through,
 )
 from duetime.core.calendar.pattern import Context
-from duetime.core.calendar.rrule_days import rule_days, with_defaults
-from duetime.core.calendar.rrule_description import describe
-from duetime.core.calendar.rrule_syntax import Event, Rule, Stamp, parse_event
+from duetime.core.calendar.rrule.description import describe
+from duetime.core.calendar.rrule.expansion import rule_days, with_defaults
+from duetime.core.calendar.rrule.syntax import Event, Rule, Stamp, parse_event
 from duetime.core.calendar.series import Series, union
 from duetime.core.limits import DAY, SECOND
 from duetime.core.times import MILLISECOND
 
 # For each date, the spans of its times that are left out, with both ends.
 Exclusions = Mapping[date, Sequence[tuple[int, int]]]
-
-_MONTH = timedelta(days=31)
 
 
 @dataclass(frozen=True)
@@ -103,9 +102,9 @@ class RuleSet:
 
 def _on_the_dot(rule: Rule, created: datetime) -> datetime:
     """BYHOUR=9 means 09:00:00, whatever minute and second the schedule was made in."""
-    if rule.hours and rule.period >= DAY:
+    if rule.hours:
         return created.replace(minute=0, second=0)
-    return created.replace(second=0) if rule.hours or rule.minutes else created
+    return created.replace(second=0) if rule.minutes else created
 
 
 @lru_cache(maxsize=1024)
@@ -172,14 +171,15 @@ def _without(
 def _shortest_gap(rules: tuple[Rule, ...], origin: datetime, added: tuple[Day, ...]) -> int:
     """Looks until the days repeat, as if the rules had no end and left nothing out."""
     parts: list[Days] = [partial(rule_days, rule, origin) for rule in rules]
-    cycle = WEEKDAY_CYCLE
-    if len(rules) == 1 and _follows_the_week(rules[0]):
-        cycle = min(TWO_WEEKS * rules[0].interval, cycle)
-    gap = shortest_gap(parts, origin.date(), origin.date() + cycle)
-    if added and gap > SECOND:
-        around = added[0].date - _MONTH, added[-1].date + _MONTH
-        return min(gap, shortest_gap([*parts, partial(_listed, added)], *around))
-    return gap
+    start = max(min([origin.date(), *(day.date for day in added)]), FIRST_DAY)
+    stop = LAST_DAY
+    if added:
+        parts.append(partial(_listed, added))
+    elif len(rules) == 1 and _follows_the_week(rules[0]):
+        stop = start + min(TWO_WEEKS * rules[0].interval, stop - start)
+    elif all(rule.interval == 1 for rule in rules):
+        stop = start + WEEKDAY_CYCLE
+    return shortest_gap(parts, start, stop)
 
 
 def _follows_the_week(rule: Rule) -> bool:

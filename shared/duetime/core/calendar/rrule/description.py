@@ -5,7 +5,7 @@ from datetime import datetime
 
 from duetime.core.calendar import words
 from duetime.core.calendar.clock import WallClock
-from duetime.core.calendar.rrule_syntax import Event, Rule, Stamp
+from duetime.core.calendar.rrule.syntax import Event, Rule, Stamp
 from duetime.core.calendar.words import DAYS, MONTHS, joined
 from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
 
