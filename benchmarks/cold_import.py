@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from infra import bundle
+from duetime.cdk import bundle
 from infra.app import template
 from tests.worlds.cloud.template import REGION, Stack
 

@@ -22,6 +22,18 @@ os.environ.update(
 )
 
 
+@pytest.fixture(autouse=True)
+def exact_retry_times(request, monkeypatch):
+    """So that scenarios can name the second of a retry. The `spread_retries` fixture undoes it."""
+    if "spread_retries" not in request.fixturenames:
+        monkeypatch.setattr("duetime.core.rules.attempts.RETRY_SPREAD", 0)
+
+
+@pytest.fixture
+def spread_retries():
+    """Retries wait up to a fifth longer, as they do outside the tests."""
+
+
 @pytest.fixture
 def local(tmp_path):
     with closing(LocalWorld(tmp_path)) as world:

@@ -90,4 +90,4 @@ def test_every_metric_that_an_alarm_watches_is_published(calm, stack):
     alarms = [a for a in stack.all("CloudWatch::Alarm") if a.get("Namespace") == "Duetime"]
     silent = {alarm["MetricName"] for alarm in alarms if not metric(calm, alarm["MetricName"])}
     assert alarms
-    assert silent <= {"UnreadableRecords", "AutomaticPauses"}
+    assert silent <= {"UnreadableRecords", "AutomaticPauses", "ActionsFailing", "OccurrencesMissed"}

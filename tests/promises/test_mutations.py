@@ -1,4 +1,4 @@
-"""The machine has teeth: take a guard away, and it finds a broken promise."""
+"""Take a guard away, and the state machine finds a broken promise."""
 
 import pytest
 from msgspec.structs import replace
@@ -7,8 +7,10 @@ from duetime.aws.dynamodb import DynamoStore
 from duetime.core.ids import random_id
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import LedgerEntry
+from duetime.core.rules import pauses
+from duetime.core.rules.events import JobChanged
 from duetime.local.sqlite import SqliteStore
-from duetime.service.engine import engine, saving, starting
+from duetime.service.engine import billing, engine, starting, transitions
 from duetime.service.usecases import callbacks
 
 RUNS = 200
@@ -37,22 +39,21 @@ def test_without_the_version_condition_a_promise_breaks(monkeypatch, explore, ma
 
 @both_runtimes
 def test_without_the_cancel_recheck_a_cancelled_job_starts(monkeypatch, explore, make_world):
-    def trust_the_wakeup(key, change, look=engine._look):
+    def trust_the_wakeup(key, change, process_due=engine.process_due):
+        """Starts a one-shot job whose time has come, without asking if it is still pending."""
         job = change.read(key)
-        if isinstance(job, Job) and job.status == "cancelled" and not job.incarnation:
-            change.put(replace(job, status="pending", finished_at=None))
-        return look(key, change)
+        idle = isinstance(job, Job) and not job.incarnation and not job.attempts
+        if idle and job.run_at <= change.now:
+            return starting.start(change, replace(job, finished_at=None))
+        return process_due(key, change)
 
-    monkeypatch.setattr(engine, "_look", trust_the_wakeup)
+    monkeypatch.setattr(engine, "process_due", trust_the_wakeup)
     with pytest.raises(AssertionError, match=r"^4: a cancelled job came back"):
         explore(make_world, RUNS, drain=False)
 
 
 def test_without_the_pause_recheck_a_held_job_starts(monkeypatch, explore, make_local):
-    def blind_to_pauses(change, job, find=starting.schedule_of):
-        return (schedule := find(change, job)) and replace(schedule, paused=False)
-
-    monkeypatch.setattr(starting, "schedule_of", blind_to_pauses)
+    monkeypatch.setattr(pauses, "holds", lambda schedule, job: False)
     with pytest.raises(AssertionError, match=r"^4: a job started in a pause"):
         explore(make_local, RUNS, drain=False)
 
@@ -62,24 +63,31 @@ def no_ledger_key(monkeypatch):
     def entry(id, **fields):
         return LedgerEntry(id=f"{id}.{random_id()}", **fields)
 
-    monkeypatch.setattr(saving, "LedgerEntry", entry)
+    monkeypatch.setattr(billing, "LedgerEntry", entry)
 
 
 @pytest.fixture
 def no_attempt_check(monkeypatch):
     """A report of success counts even if its attempt has succeeded already."""
 
-    def reopened(job, token, find=callbacks._attempt_of):
+    def reopened(job, token, find=callbacks.attempt_of):
         job, number = find(job, token)
         if job.status == "succeeded" and job.charge:
             attempt = replace(job.attempts[-1], outcome="running")
             job = replace(job, attempts=(attempt,), result=None)
         return job, number
 
+    def step(schedule, event, now, step=transitions.step):
+        """The schedule has let that run go already."""
+        repeated = isinstance(event, JobChanged) and event.before.finished
+        return (schedule, []) if repeated else step(schedule, event, now)
+
+    monkeypatch.setattr(transitions, "step", step)
+
     def report(caller, tenant, job_id, outcome, apply, report=callbacks._report):
         with monkeypatch.context() as patches:
             if outcome == "succeeded":
-                patches.setattr(callbacks, "_attempt_of", reopened)
+                patches.setattr(callbacks, "attempt_of", reopened)
             return report(caller, tenant, job_id, outcome, apply)
 
     monkeypatch.setattr(callbacks, "_report", report)

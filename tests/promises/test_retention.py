@@ -74,6 +74,7 @@ def test_unfinished_jobs_and_the_ledger_outlast_any_retention(world):
     world.advance(days(390))
     assert stored(world) == {
         "job": 2,
+        "backlog": 1,
         "blob": 2,
         "schedule": 1,
         "ledger": 1,

@@ -3,7 +3,7 @@
 import pytest
 
 from duetime.core.limits import FOREVER
-from duetime.service.ports import MAX_WRITES, Hit, Listing, Row, Write
+from duetime.service.ports import MAX_WRITES, IndexEntry, Listing, Row, Write
 
 T = 1_800_000_000_000
 
@@ -106,7 +106,7 @@ def test_due_entries_are_found_up_to_and_at_a_time(store):
     create(
         store, {f"job/t/{n}": row(due=("job/t/x", T + n)) for n in range(4)} | {"job/t/z": row()}
     )
-    assert due(store, until=T + 2) == [Hit(T + n, f"job/t/{n}") for n in range(3)]
+    assert due(store, until=T + 2) == [IndexEntry(T + n, f"job/t/{n}") for n in range(3)]
 
 
 def test_lanes_keep_the_first_part_of_their_name(store):
@@ -116,12 +116,12 @@ def test_lanes_keep_the_first_part_of_their_name(store):
     )
     assert len(due(store)) == 4
     for key, lane in lanes.items():
-        assert due(store, lane) == [Hit(T, key)]
+        assert due(store, lane) == [IndexEntry(T, key)]
         assert all(each.startswith(lane.partition("/")[0]) for each in store.lanes(lane))
 
 
 def test_paging_a_lane_misses_and_repeats_nothing_among_equal_times(store):
-    hits = [Hit(T + n % 3, f"job/t/{n}") for n in range(25)]
+    hits = [IndexEntry(T + n % 3, f"job/t/{n}") for n in range(25)]
     create(store, {key: row(due=("job/t/x", at)) for at, key in hits})
     found = []
     for lane in store.lanes("job"):
@@ -135,8 +135,8 @@ def test_a_write_moves_a_record_between_places_and_out_of_them(store):
     store.commit(
         [[Write("job/t/a", 1, row(2, due=("running", T + 5), listings=(("new", 2), None, None)))]]
     )
-    assert (due(store, "job"), due(store, "running")) == ([], [Hit(T + 5, "job/t/a")])
-    assert [*store.list(Listing(0, ["old", "new"]), None, 9)] == [Hit(2, "job/t/a")]
+    assert (due(store, "job"), due(store, "running")) == ([], [IndexEntry(T + 5, "job/t/a")])
+    assert [*store.list(Listing(0, ["old", "new"]), None, 9)] == [IndexEntry(2, "job/t/a")]
     assert [*store.list(Listing(1, ["gone"]), None, 9)] == []
     store.commit([[Write("job/t/a", 2, None)]])
     assert (due(store), [*store.list(Listing(0, ["new"]), None, 9)]) == ([], [])
@@ -146,7 +146,7 @@ def test_postponing_moves_only_an_entry_that_exists(store):
     create(store, {"job/t/a": row(1, due=("job/t/x", T)), "job/t/done": row(1)})
     for key in ("job/t/a", "job/t/done", "job/t/absent"):
         store.postpone(key, T + 60)
-    assert due(store) == [Hit(T + 60, "job/t/a")]
+    assert due(store) == [IndexEntry(T + 60, "job/t/a")]
     assert versions(store, "job/t/a", "job/t/done", "job/t/absent") == {
         "job/t/a": 1,
         "job/t/done": 1,
@@ -157,7 +157,7 @@ def test_postponing_moves_only_an_entry_that_exists(store):
 def test_listings_merge_and_page_by_number_and_then_key(store, descending):
     sorts = [0, 0, 0, 9, 10, 10, 99, 100, T * 1000, T * 1000 + 1] * 2
     keys = [f"job/t/{name}{end}" for name in "aB7_-" for end in ("", "-", ".1", "a")]
-    hits = [*map(Hit, sorts, keys)]
+    hits = [*map(IndexEntry, sorts, keys)]
     create(store, {key: listed("xy"[n % 2], sort) for n, (sort, key) in enumerate(hits)})
     create(store, {"job/t/other": listed("xx", 5)})
     listing = Listing(0, ["x", "y"], descending)
@@ -168,7 +168,7 @@ def test_listings_merge_and_page_by_number_and_then_key(store, descending):
 def test_bounds_are_inclusive_and_hold_against_any_cursor(store, descending):
     create(store, {f"job/t/{n}": listed("x", n) for n in range(6)})
     listing = Listing(0, ["x"], descending, least=2, most=4)
-    before, beyond = sorted([Hit(0, "a"), Hit(9, "a")], reverse=descending)
+    before, beyond = sorted([IndexEntry(0, "a"), IndexEntry(9, "a")], reverse=descending)
     for after in (None, before):
         sorts = [hit.sort for hit in store.list(listing, after, 9)]
         assert sorts == sorted([2, 3, 4], reverse=descending)
@@ -178,10 +178,12 @@ def test_bounds_are_inclusive_and_hold_against_any_cursor(store, descending):
 def test_a_cursor_outlives_its_record(store):
     create(store, {f"job/t/{n}": listed("x", 7) for n in range(3)})
     store.commit([[Write("job/t/1", 1, None)]])
-    assert [*store.list(Listing(0, ["x"]), Hit(7, "job/t/1"), 9)] == [Hit(7, "job/t/2")]
+    assert [*store.list(Listing(0, ["x"]), IndexEntry(7, "job/t/1"), 9)] == [
+        IndexEntry(7, "job/t/2")
+    ]
 
 
 def test_the_three_listing_indexes_are_apart(store):
     create(store, {"job/t/a": row(listings=(("x", 0), ("x", 1), ("x", 2)))})
     for slot in range(3):
-        assert [*store.list(Listing(slot, ["x"]), None, 9)] == [Hit(slot, "job/t/a")]
+        assert [*store.list(Listing(slot, ["x"]), None, 9)] == [IndexEntry(slot, "job/t/a")]

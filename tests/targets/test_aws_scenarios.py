@@ -72,6 +72,7 @@ def test_a_queue_gets_the_envelope(world):
         {
             "jobId": job_id,
             "tenantId": "default",
+            "action": "chat/send",
             "attempt": 1,
             "scheduledFor": world.now,
             "scheduleId": None,

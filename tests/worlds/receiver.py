@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from duetime.core.rules.attempts import Outcome
 from duetime.core.times import to_iso
-from duetime.targets.http import answered, signed_headers
+from duetime.targets.http import answered
+from duetime.targets.http_requests import request_for
 
 UNREACHABLE = object()
 
@@ -62,14 +63,15 @@ class Receiver:
 
     async def __call__(self, delivery):
         now = self.clock.now()
-        url, headers = delivery.action.spec.target.url, signed_headers(delivery, now)
-        self.calls.append(call := Call(now, delivery.job.action, url, headers, delivery.payload))
+        request = request_for(delivery, now)
+        call = Call(now, delivery.job.action, str(request.url), dict(request.headers), request.body)
+        self.calls.append(call)
         answer = self.answers.pop(0) if self.answers else self.default
         if callable(answer) and answer is not Crash:
             answer = answer(call) or 200
         if answer is Crash:
             raise Crash
         if answer is UNREACHABLE:
-            return Outcome("could not connect to the target")
+            return Outcome("could not connect to the target", kind="outage")
         status, body, retry_after = answer if isinstance(answer, tuple) else (answer, b"", None)
         return answered(delivery, status, body, retry_after, self.clock.now())

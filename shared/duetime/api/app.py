@@ -96,4 +96,4 @@ def _require_callback_token(caller: Caller, path: dict[str, str]) -> None:
     """A report's use case checks this too, but only once its body has been read and parsed."""
     if caller.role == "anyone" and "job_id" in requests.checked_path(path):
         job = caller.runtime.read().get(Job, path["tenant_id"], path["job_id"])
-        callbacks._attempt_of(job, caller.bearer)
+        callbacks.attempt_of(job, caller.bearer)

@@ -21,13 +21,13 @@ from duetime.aws.calls import (
 )
 from duetime.aws.commits import Commit, Committer, Verdict
 from duetime.aws.items import DUE, LISTS, Index, Item, key_of, pool_of, shard_of, stored_in
-from duetime.core.records.jobs import RUNNING_LANE, SCHEDULE_LANES
-from duetime.service.ports import Clock, Hit, Listing
+from duetime.core.records import lanes
+from duetime.service.ports import Clock, IndexEntry, Listing
 
 log = logging.getLogger("duetime")
 
 # The first part of every lane that a record can name.
-POOLS = ("job", SCHEDULE_LANES, RUNNING_LANE, "litter")
+POOLS = (lanes.JOBS, lanes.SCHEDULES, lanes.RUNNING, lanes.TOMBSTONES)
 _KEYS_A_READ = 100
 
 
@@ -53,10 +53,14 @@ class DynamoStore:
         pools = [pool for pool in POOLS if pool.startswith(pool_of(prefix))]
         return [shard_of(pool, n) for pool in pools for n in range(self.shards)]
 
-    def due(self, lane: str, until: int, after: Hit | None, limit: int) -> Sequence[Hit]:
-        hits = self._scan(DUE, lane, after or Hit(0, ""), Hit(until, "~"), limit + bool(after))
+    def due(
+        self, lane: str, until: int, after: IndexEntry | None, limit: int
+    ) -> Sequence[IndexEntry]:
+        entries = self._scan(
+            DUE, lane, after or IndexEntry(0, ""), IndexEntry(until, "~"), limit + bool(after)
+        )
         with reaching_store():
-            return [*islice((hit for hit in hits if hit != after), limit)]
+            return [*islice((entry for entry in entries if entry != after), limit)]
 
     def postpone(self, key: str, until: int) -> None:
         telemetry.count("UnreadableRecords")
@@ -67,7 +71,7 @@ class DynamoStore:
                     Key=key_of(key),
                     UpdateExpression="SET dueAt = :at",
                     ConditionExpression="attribute_exists(dueAt)",
-                    ExpressionAttributeValues={":at": {"S": DUE.position(Hit(until, key))}},
+                    ExpressionAttributeValues={":at": {"S": DUE.position(IndexEntry(until, key))}},
                 )
             except ClientError as error:
                 if code_of(error) != "ConditionalCheckFailedException":
@@ -88,8 +92,14 @@ class DynamoStore:
         raise unavailable("reads are throttled")
 
     def _scan(
-        self, index: Index, name: str, low: Hit, high: Hit, step: int, descending: bool = False
-    ) -> Iterator[Hit]:
+        self,
+        index: Index,
+        name: str,
+        low: IndexEntry,
+        high: IndexEntry,
+        step: int,
+        descending: bool = False,
+    ) -> Iterator[IndexEntry]:
         """One partition between inclusive bounds, fetched a page at a time as it is read."""
         bounds = {":name": name, ":low": index.position(low), ":high": index.position(high)}
         query: Any = {
@@ -106,7 +116,7 @@ class DynamoStore:
             page = self._client.query(**query, Limit=step)
             for item in page["Items"]:
                 try:
-                    yield index.hit(item)
+                    yield index.entry(item)
                 except (ValueError, TypeError):
                     telemetry.count("UnreadableRecords")
                     log.error("the %s of %s is damaged", index.order, item["key"]["S"])
@@ -114,19 +124,19 @@ class DynamoStore:
                 query["ExclusiveStartKey"], step = page["LastEvaluatedKey"], step * 2
 
     # Last, because from here on `list` in the class means this method.
-    def list(self, listing: Listing, after: Hit | None, limit: int) -> Sequence[Hit]:
+    def list(self, listing: Listing, after: IndexEntry | None, limit: int) -> Sequence[IndexEntry]:
         slot, names, descending, least, most = listing
-        low, high = Hit(max(least, 0), ""), Hit(most, "~")
+        low, high = IndexEntry(max(least, 0), ""), IndexEntry(most, "~")
         if after:
             low, high = (low, min(after, high)) if descending else (max(after, low), high)
         # Keys spread evenly, so twice its share nearly always saves a shard a second request.
         step = min(limit, 2 * limit // self.shards + 8) + 1
 
-        def opened(name: str) -> Iterator[Hit]:
-            hits = self._scan(LISTS[slot], name, low, high, step, descending)
-            return chain([*islice(hits, 1)], hits)
+        def opened(name: str) -> Iterator[IndexEntry]:
+            entries = self._scan(LISTS[slot], name, low, high, step, descending)
+            return chain([*islice(entries, 1)], entries)
 
         shards = [shard_of(name, n) for name in names for n in range(self.shards)]
         with reaching_store():
             merged = heapq.merge(*in_parallel(opened, shards), reverse=descending)
-            return [*islice((hit for hit in merged if hit != after), limit)]
+            return [*islice((entry for entry in merged if entry != after), limit)]

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from duetime.core.limits import SECOND
-from duetime.core.records.base import Place
 from duetime.core.times import to_datetime, to_ms
-from duetime.service.ports import Hit, Row
+from duetime.service.ports import IndexEntry, Row
 
 Item = dict[str, Any]
 
@@ -25,11 +24,11 @@ class Index(NamedTuple):
     spell: Callable[[int], str]
     read: Callable[[str], int]
 
-    def position(self, hit: Hit) -> str:
-        return f"{self.spell(hit.sort)} {hit.key}"
+    def position(self, entry: IndexEntry) -> str:
+        return f"{self.spell(entry.sort)} {entry.key}"
 
-    def hit(self, item: Item) -> Hit:
-        return Hit(self.read(item[self.order]["S"].partition(" ")[0]), item["key"]["S"])
+    def entry(self, item: Item) -> IndexEntry:
+        return IndexEntry(self.read(item[self.order]["S"].partition(" ")[0]), item["key"]["S"])
 
 
 def _spell_time(ms: int) -> str:
@@ -55,11 +54,11 @@ def key_of(key: str) -> Item:
 
 def to_item(key: str, row: Row, shards: int) -> Item:
     item = key_of(key) | {"version": {"N": str(row.version)}, "body": {"S": row.body.decode()}}
-    due: Place | None = row.due and (pool_of(row.due[0]), row.due[1])
+    due = (pool_of(row.due[0]), row.due[1]) if row.due else None
     for index, place in zip((DUE, *LISTS), (due, *row.listings), strict=True):
         if place:
             item[index.partition] = {"S": shard_of(place[0], crc32(key.encode()) % shards)}
-            item[index.order] = {"S": index.position(Hit(place[1], key))}
+            item[index.order] = {"S": index.position(IndexEntry(place[1], key))}
     if row.expires_at is not None:
         item["expiresAt"] = {"N": str(-(-row.expires_at // SECOND))}
     return item

@@ -25,6 +25,11 @@ _ATTEMPT_METRICS = {
     "failed": "AttemptsFailed",
     "stuck": "AttemptsFailed",
 }
+_NOTIFICATION_METRICS = {
+    "schedule_paused": "AutomaticPauses",
+    "occurrences_missed": "OccurrencesMissed",
+    "action_failing": "ActionsFailing",
+}
 # Any thread appends here, which Powertools' own metrics don't allow. An invocation's end drains it.
 _samples = deque[tuple[str, str, float]](maxlen=100_000)
 
@@ -67,10 +72,10 @@ def note(writes: Sequence[Written]) -> None:
     for before, after in writes:
         if isinstance(after, Job):
             _note_job(before if isinstance(before, Job) else None, after)
-        elif isinstance(after, Notification) and after.type == "schedule_paused":
-            count("AutomaticPauses")
+        elif isinstance(after, Notification) and after.type in _NOTIFICATION_METRICS:
+            count(_NOTIFICATION_METRICS[after.type])
             ids = {"tenant_id": after.tenant, "schedule_id": after.schedule_id}
-            log.warning("schedule paused", extra=ids)
+            log.warning(after.type.replace("_", " "), extra=ids)
 
 
 def _note_job(before: Job | None, job: Job) -> None:

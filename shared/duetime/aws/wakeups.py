@@ -7,7 +7,7 @@ from duetime.aws.scheduler import EARLY, Scheduler
 from duetime.core.errors import Unavailable
 from duetime.core.limits import MINUTE, SECOND
 from duetime.core.records.jobs import Job
-from duetime.core.rules.claims import brought_near
+from duetime.core.rules.wakeups import brought_near
 from duetime.service.ports import Clock, Store, Wakeup, Written
 
 # For an index's lag, and for the time that a tick takes.

@@ -88,10 +88,10 @@ class Dispatcher:
     def _begin(self, begun: dict[str, list[Delivery]]) -> None:
         now, heads = self._clock.now(), self._timer.heads
         for lane, room in islice(self._ready_lanes(now), SLOTS):
-            hits = self._store.due(lane, FOREVER, None, room + 1)
-            keys = [hit.key for hit in hits[:room] if hit.sort <= now]
-            if len(hits) > len(keys):
-                heads[lane] = hits[len(keys)].sort
+            entries = self._store.due(lane, FOREVER, None, room + 1)
+            keys = [entry.key for entry in entries[:room] if entry.sort <= now]
+            if len(entries) > len(keys):
+                heads[lane] = entries[len(keys)].sort
             else:
                 del heads[lane]
             begun[lane], unseen = self._engine.begin(keys)

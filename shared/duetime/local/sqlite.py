@@ -12,7 +12,7 @@ import msgspec
 
 from duetime.core.errors import Unavailable, Unreadable
 from duetime.core.records.base import FORMAT
-from duetime.service.ports import Hit, Listing, Row, Write
+from duetime.service.ports import IndexEntry, Listing, Row, Write
 
 _APPLICATION_ID = int.from_bytes(b"DUET")
 _SCHEMA = f"""
@@ -126,7 +126,7 @@ class SqliteStore:
     def lanes(self, prefix: str = "") -> list[str]:
         return [name for (name,) in self._query(_LANES, {"prefix": prefix})]
 
-    def due(self, lane: str, until: int, after: Hit | None, limit: int) -> list[Hit]:
+    def due(self, lane: str, until: int, after: IndexEntry | None, limit: int) -> list[IndexEntry]:
         """Equal times go in the order of storing, which also keeps a burst's pages together."""
         rows = self._query(
             "SELECT due, key FROM records WHERE lane = ?1 AND due BETWEEN ?3 AND ?2 AND (due > ?3"
@@ -134,7 +134,7 @@ class SqliteStore:
             " ORDER BY due, rowid LIMIT ?5",
             [lane, until, *(after or (0, "")), limit],
         )
-        return list(map(Hit._make, rows))
+        return list(map(IndexEntry._make, rows))
 
     def postpone(self, key: str, until: int) -> None:
         self._query("UPDATE records SET due = ? WHERE key = ? AND lane IS NOT NULL", [until, key])
@@ -182,11 +182,11 @@ class SqliteStore:
             raise _unavailable(error) from None
 
     # Last, because from here on `list` in the class means this method.
-    def list(self, listing: Listing, after: Hit | None, limit: int) -> Sequence[Hit]:
+    def list(self, listing: Listing, after: IndexEntry | None, limit: int) -> Sequence[IndexEntry]:
         slot, names, descending, least, most = listing
         order, beyond = ("DESC", "<") if descending else ("ASC", ">")
         # The cursor narrows the bounds, so that the search starts there.
-        first, last = Hit(least, ""), Hit(most, "~")
+        first, last = IndexEntry(least, ""), IndexEntry(most, "~")
         start = (min(after, last) if descending else max(after, first)) if after else None
         end = f"sort{slot} {'>=' if descending else '<='} ?"
         sql = (
@@ -196,7 +196,7 @@ class SqliteStore:
         )
         bounds = (*(start or last), least) if descending else (*(start or first), most)
         found = [self._query(sql, [name, *bounds, limit]) for name in names]
-        return [Hit(*row) for row in islice(heapq.merge(*found, reverse=descending), limit)]
+        return [IndexEntry(*row) for row in islice(heapq.merge(*found, reverse=descending), limit)]
 
 
 def _as_json(keys: Collection[str]) -> str:

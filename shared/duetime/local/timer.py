@@ -57,9 +57,9 @@ class Timer:
         writes, minute = self._store.outside_writes(), (self._clock.now() + _OFF_PEAK) // MINUTE
         if (writes, minute) != self._read_at:
             self.heads = {
-                lane: hit.sort
+                lane: entry.sort
                 for lane in self._store.lanes()
-                for hit in self._store.due(lane, FOREVER, None, 1)
+                for entry in self._store.due(lane, FOREVER, None, 1)
             }
             self._read_at = writes, minute
 

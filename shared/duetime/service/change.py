@@ -1,4 +1,4 @@
-"""A change: what one rule reads and writes, to be committed whole if none of it has moved."""
+"""A change: what one decision reads and writes. It is committed whole, or not at all."""
 
 from collections.abc import Iterable, Iterator
 from random import getrandbits
@@ -25,10 +25,16 @@ class Snapshot:
             self._fetched |= new
             self._fetched |= self._store.get(new)
 
+    def version(self, key: str) -> int | None:
+        """Known even for a record that can't be decoded."""
+        if key in self.known:
+            return self.known[key][0]
+        self.fetch([key])
+        return row[0] if (row := self._fetched[key]) else None
+
     def read(self, key: str) -> Record | None:
         if key not in self.known:
-            if key not in self._fetched:
-                self.fetch([key])
+            self.fetch([key])
             row = self._fetched[key]
             self.known[key] = (row[0], decode(key, row[1])) if row else (None, SHIPPED.get(key))
         return self.known[key][1]
@@ -37,7 +43,7 @@ class Snapshot:
 class Change:
     """Writing a record that wasn't read creates it, and loses the race if it exists."""
 
-    __slots__ = ("_serials", "now", "settings", "snapshot", "written")
+    __slots__ = ("_remember", "_serials", "now", "settings", "snapshot", "written")
 
     def __init__(
         self, snapshot: Snapshot, now: int, settings: Settings, serials: Iterator[int]
@@ -47,6 +53,7 @@ class Change:
         self.settings = settings
         self.written: dict[str, Record | None] = {}
         self._serials = serials
+        self._remember: tuple[Known, Iterable[str]] | None = None
 
     def read(self, key: str) -> Record | None:
         record = self.written[key] if key in self.written else self.snapshot.read(key)
@@ -61,12 +68,25 @@ class Change:
             return record
         raise kind.not_found(id)
 
+    def exists(self, key: str) -> bool:
+        """True for a damaged record too."""
+        if key in self.written:
+            return self.written[key] is not None
+        return self.snapshot.version(key) is not None
+
     def put(self, record: R) -> R:
         self.written[record.key] = record
         return record
 
     def delete(self, key: str) -> None:
+        """The record need not be readable."""
+        if key not in self.written and key not in self.snapshot.known:
+            self.snapshot.known[key] = self.snapshot.version(key), None
         self.written[key] = None
+
+    def remember_in(self, known: Known, keys: Iterable[str]) -> None:
+        """Once the change is staged, `known` has these records with their new versions."""
+        self._remember = known, keys
 
     def serial(self) -> int:
         return next(self._serials)
@@ -81,6 +101,8 @@ class Change:
             written.append(Written(before, record))
         for key, record in self.written.items():
             known[key] = (version if record else None, record)
+        if self._remember:
+            self._remember[0].update({key: known[key] for key in self._remember[1]})
         return writes, written
 
 

@@ -22,8 +22,10 @@ class Delivery(NamedTuple):
     action: Action
     payload: bytes
     callback: Callback | None
-    # The records as the batch that began it left them. Its end starts from these, to save reads.
+    # The job and its schedule as they were stored. Its end starts from these, to save reads.
     known: Known
+    # Whether this attempt was begun before, and interrupted.
+    repeat: bool = False
 
     @property
     def attempt(self) -> int:
@@ -47,10 +49,12 @@ class Delivery(NamedTuple):
             {
                 "jobId": job.id,
                 "tenantId": job.tenant,
+                "action": job.action,
                 "attempt": self.attempt,
                 "scheduledFor": to_iso(job.scheduled_for),
                 "scheduleId": job.schedule_id,
                 "payload": msgspec.Raw(self.payload),
+                **({"traceparent": job.traceparent} if job.traceparent else {}),
                 **({"callback": self.callback._asdict()} if self.callback else {}),
             }
         )

@@ -38,25 +38,32 @@ def blob_keys(tenant: str, *documents: Document | None) -> list[str]:
     return [Blob.key_of(tenant, each.blob) for each in documents if each and each.blob]
 
 
-def discard(change: Change, tenant: str, document: Document | None, shared: bool = False) -> None:
-    """Lets the document go once the jobs that show it have gone."""
+def discard(change: Change, tenant: str, document: Document | None, margin: int = 0) -> None:
+    """Has the document removed once the jobs that show it have expired."""
     if document and document.blob:
-        remove_at = change.now + change.settings.retention + (_LONGEST_RUN if shared else 0)
+        remove_at = change.now + change.settings.retention + margin
         change.put(BlobTombstone(tenant=tenant, id=document.blob, remove_at=remove_at))
 
 
-def prolong(change: Change, tenant: str, document: Document | None) -> None:
+def discard_schedule_payload(change: Change, tenant: str, document: Document, used: bool) -> None:
+    """A payload that no job has started with is shown nowhere, so it goes at once."""
+    if used:
+        discard(change, tenant, document, _LONGEST_RUN)
+    elif document.blob:
+        change.delete(Blob.key_of(tenant, document.blob))
+
+
+def extend_retention(change: Change, tenant: str, document: Document | None) -> None:
     """For a job that goes on with a payload that its schedule has discarded."""
     if document and document.blob and change.get(BlobTombstone, tenant, document.blob):
-        discard(change, tenant, document, shared=True)
+        discard(change, tenant, document, _LONGEST_RUN)
 
 
-def rescue(change: Change, tenant: str, document: Document | None) -> None:
-    if document and document.blob and (litter := change.get(BlobTombstone, tenant, document.blob)):
-        change.delete(litter.key)
+def cancel_cleanup(change: Change, tenant: str, document: Document | None) -> None:
+    if document and document.blob and change.get(BlobTombstone, tenant, document.blob):
+        change.delete(BlobTombstone.key_of(tenant, document.blob))
 
 
-def remove(change: Change, litter: BlobTombstone) -> None:
-    change.delete(litter.key)
-    if blob := change.get(Blob, litter.tenant, litter.id):
-        change.delete(blob.key)
+def remove(change: Change, tombstone: BlobTombstone) -> None:
+    change.delete(tombstone.key)
+    change.delete(Blob.key_of(tombstone.tenant, tombstone.id))

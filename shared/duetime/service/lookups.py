@@ -6,6 +6,7 @@ from duetime.core.records.actions import ECHO, Action, action_owner
 from duetime.core.records.base import GLOBAL
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
+from duetime.core.rules.events import Account
 from duetime.service.change import Change
 
 
@@ -16,6 +17,11 @@ def tenant_of(change: Change, tenant: str) -> Tenant:
 def plan_of(change: Change, tenant: str) -> Plan | None:
     code = tenant_of(change, tenant).plan
     return change.require(Plan, GLOBAL, code) if code else None
+
+
+def account_of(change: Change, tenant: str) -> Account | None:
+    plan = plan_of(change, tenant)
+    return Account(tenant_of(change, tenant), plan) if plan else None
 
 
 def find_action(change: Change, tenant: str, name: str, shared: bool = False) -> Action | None:

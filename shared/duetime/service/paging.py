@@ -14,7 +14,7 @@ from duetime.core.limits import FOREVER, MAX_PAGE_BYTES
 from duetime.core.models.base import Page, PageQuery
 from duetime.core.records.base import R, Record
 from duetime.service.change import Change
-from duetime.service.ports import Hit, Listing
+from duetime.service.ports import IndexEntry, Listing
 from duetime.service.runtime import Runtime
 
 V = TypeVar("V", bound=BaseModel)
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     """A listing, and entries that belong in it but that the store doesn't list."""
 
     listing: Listing
-    extra: Sequence[Hit] = ()
+    extra: Sequence[IndexEntry] = ()
 
 
 def page(
@@ -46,12 +46,12 @@ def page(
     items: list[V] = []
     size = 0
     found = _scan(runtime, kind, source, last, query.limit + 1, related)
-    for scanned, (hit, change, record) in enumerate(found):
+    for scanned, (entry, change, record) in enumerate(found):
         full = len(items) == query.limit or size > MAX_PAGE_BYTES or scanned == MAX_SCAN
         if full and last:
             cursor = urlsafe_b64encode(f"{stamp} {last.sort} {last.key}".encode())
             return Page(items=items, next_cursor=cursor.decode().rstrip("="))
-        last = hit
+        last = entry
         try:
             item = view(change, record) if record else None
         except Unreadable as damage:
@@ -73,45 +73,49 @@ def _scan(
     runtime: Runtime,
     kind: type[R],
     source: Source,
-    after: Hit | None,
+    after: IndexEntry | None,
     step: int,
     related: Callable[[R], Iterable[str]],
-) -> Iterator[tuple[Hit, Change, R | None]]:
+) -> Iterator[tuple[IndexEntry, Change, R | None]]:
     listing = source.listing
     beyond = operator.lt if listing.descending else operator.gt
     while True:
         extra = {h for h in source.extra if not after or beyond(h, after)}
         listed = runtime.store.list(listing, after, step) if listing.names else []
-        hits = sorted({*listed, *extra}, reverse=listing.descending)[:step]
-        for start in range(0, len(hits), _CHUNK):
-            chunk = hits[start : start + _CHUNK]
-            change = runtime.read(hit.key for hit in chunk)
-            records = [_current(change, kind, hit, listing, hit in extra) for hit in chunk]
+        entries = sorted({*listed, *extra}, reverse=listing.descending)[:step]
+        for start in range(0, len(entries), _CHUNK):
+            chunk = entries[start : start + _CHUNK]
+            change = runtime.read(entry.key for entry in chunk)
+            records = [_current(change, kind, entry, listing, entry in extra) for entry in chunk]
             change.snapshot.fetch(key for record in records if record for key in related(record))
-            yield from ((hit, change, record) for hit, record in zip(chunk, records, strict=True))
-        if len(hits) < step and len(listed) < step:
+            yield from (
+                (entry, change, record) for entry, record in zip(chunk, records, strict=True)
+            )
+        if len(entries) < step and len(listed) < step:
             return
-        after, step = hits[-1], min(step * 4, 1000)
+        after, step = entries[-1], min(step * 4, 1000)
 
 
-def _current(change: Change, kind: type[R], hit: Hit, listing: Listing, extra: bool) -> R | None:
-    """The record behind a hit, unless it has left the listing since the index saw it."""
+def _current(
+    change: Change, kind: type[R], entry: IndexEntry, listing: Listing, extra: bool
+) -> R | None:
+    """The record behind an entry, unless it has left the listing since the index saw it."""
     try:
-        record: Record | None = change.read(hit.key)
+        record: Record | None = change.read(entry.key)
     except Unreadable as damage:
         log.error("left out of a list: %s", damage)
         return None
     if not isinstance(record, kind):
         return None
-    place = record.listings[listing.slot]
-    return record if extra or (place and place[0] in listing.names) else None
+    place = record.listings[listing.index_id]
+    return record if extra or (place and place.name in listing.names) else None
 
 
-def _read_cursor(cursor: str, stamp: str) -> Hit:
+def _read_cursor(cursor: str, stamp: str) -> IndexEntry:
     try:
         given, sort, key = urlsafe_b64decode(cursor + "==").decode("ascii").split(" ")
         if given == stamp and 0 <= int(sort) <= FOREVER and key.isprintable() and key:
-            return Hit(int(sort), key)
+            return IndexEntry(int(sort), key)
     except ValueError:
         pass
     raise Invalid(

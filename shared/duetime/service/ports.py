@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER
-from duetime.core.records.base import Place, Places, Record
+from duetime.core.records.base import UNLISTED, Due, Index, Listings, Record
 from duetime.core.rules.attempts import Outcome
 from duetime.service.delivery import Delivery
 
@@ -19,8 +19,8 @@ class Row(NamedTuple):
 
     version: int
     body: bytes
-    due: Place | None = None
-    listings: Places = (None, None, None)
+    due: Due | None = None
+    listings: Listings = UNLISTED
     expires_at: int | None = None
 
 
@@ -32,7 +32,7 @@ class Write(NamedTuple):
     row: Row | None
 
 
-class Hit(NamedTuple):
+class IndexEntry(NamedTuple):
     """An index entry. It can lag behind its record, so readers check the record."""
 
     sort: int
@@ -40,9 +40,9 @@ class Hit(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """Some listings of one index, merged in the order of their hits, within inclusive bounds."""
+    """Some listings of one index, merged in the order of their entries, within inclusive bounds."""
 
-    slot: int
+    index_id: Index
     names: Sequence[str]
     descending: bool = False
     least: int = 0
@@ -67,13 +67,15 @@ class Store(Protocol):
         A store may pool lanes or split them, but keeps the part of the name before the first `/`.
         """
 
-    def due(self, lane: str, until: int, after: Hit | None, limit: int) -> Sequence[Hit]:
+    def due(
+        self, lane: str, until: int, after: IndexEntry | None, limit: int
+    ) -> Sequence[IndexEntry]:
         """A lane's entries up to a time, earliest first. Fewer than `limit` means no more."""
 
     def postpone(self, key: str, until: int) -> None:
         """Moves a due entry later, leaving the record alone. For one that can't be dealt with."""
 
-    def list(self, listing: Listing, after: Hit | None, limit: int) -> Sequence[Hit]:
+    def list(self, listing: Listing, after: IndexEntry | None, limit: int) -> Sequence[IndexEntry]:
         """Fewer than `limit` means no more."""
 
 

@@ -12,7 +12,7 @@ from duetime.service.change import Change, Snapshot
 from duetime.service.ports import Clock, Store, Wakeups, Write, Written
 
 T = TypeVar("T")
-Rule = Callable[[Change], T]
+Decider = Callable[[Change], T]
 
 _MAX_ROUNDS = 40
 
@@ -35,47 +35,47 @@ class Runtime:
         snapshot.fetch(keys)
         return Change(snapshot, now, self.settings, self._serials(now))
 
-    def change(self, rule: Rule[T]) -> T:
-        (result,) = self.changes([rule])
+    def change(self, decide: Decider[T]) -> T:
+        (result,) = self.changes([decide])
         if isinstance(result, Exception):
             raise result
         return result
 
     def changes(
-        self, rules: Sequence[Rule[T]], keys: Iterable[str] = (), known: Known | None = None
+        self, deciders: Sequence[Decider[T]], keys: Iterable[str] = (), known: Known | None = None
     ) -> list[T | Exception]:
-        """Commits each rule's change on its own. One that loses a race is decided again.
+        """Commits each decider's change on its own. One that loses a race is decided again.
 
         `keys` are fetched together beforehand. `known` stands in for reads in the first round.
         """
         results: dict[int, T | Exception] = {}
-        open_rules = dict(enumerate(rules))
+        undecided = dict(enumerate(deciders))
         for lost in range(_MAX_ROUNDS):
             snapshot = Snapshot(self.store, None if lost else known)
             try:
                 snapshot.fetch(() if lost else keys)
-                decided = self._round(open_rules, snapshot, fresh=bool(lost or not known))
+                decided = self._round(undecided, snapshot, fresh=bool(lost or not known))
                 # Records are read one by one, so a rival's commit can make them look at odds.
                 results |= {i: r for i, r in decided.items() if lost or not _surprising(r)}
             except Unavailable as outage:
-                results |= dict.fromkeys(open_rules, outage)
-            if len(results) == len(rules):
+                results |= dict.fromkeys(undecided, outage)
+            if len(results) == len(deciders):
                 break
-            open_rules = {i: rule for i, rule in open_rules.items() if i not in results}
+            undecided = {i: decide for i, decide in undecided.items() if i not in results}
             self.clock.sleep(uniform(0, 5 * lost))
-        return [results[i] if i in results else _contended() for i in range(len(rules))]
+        return [results[i] if i in results else _contended() for i in range(len(deciders))]
 
     def _round(
-        self, rules: dict[int, Rule[T]], snapshot: Snapshot, fresh: bool
+        self, deciders: dict[int, Decider[T]], snapshot: Snapshot, fresh: bool
     ) -> dict[int, T | Exception]:
         now = self.clock.now()
         serials = self._serials(now)
         results: dict[int, T | Exception] = {}
         staged: dict[int, tuple[list[Write], list[Written]]] = {}
-        for i, rule in rules.items():
+        for i, decide in deciders.items():
             change = Change(snapshot, now, self.settings, serials)
             try:
-                results[i] = rule(change)
+                results[i] = decide(change)
                 if change.written:
                     staged[i] = change.stage()
             except Exception as error:  # One bad record never stalls the rest.
@@ -87,7 +87,7 @@ class Runtime:
         self.wakeups.noticed([write for i in staged if i in made for write in staged[i][1]])
         if fresh and len(made) == len(staged):
             return results
-        # A rule that wrote nothing may have been misled, by `known` or by a write that then failed.
+        # A decider that wrote nothing may have been misled by `known`, or by a write that failed.
         outages = zip(staged, verdicts, strict=True)
         return {i: results[i] for i in made} | {
             i: outage for i, outage in outages if isinstance(outage, Unavailable)

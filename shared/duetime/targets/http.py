@@ -56,10 +56,6 @@ class HttpSender:
         return answered(delivery, status, exchange.body, exchange.retry_after, now, complete)
 
 
-def signed_headers(delivery: Delivery, now: int) -> dict[str, str]:
-    return dict(request_for(delivery, now).headers)
-
-
 def answered(
     delivery: Delivery,
     status: int,

@@ -1,5 +1,5 @@
 """A state machine that tries to break the promises.
 
-`machine` draws what happens. `people` and `targets` act it out, `tap` watches each commit and
-brings the faults, and `model` and `invariants` judge.
+`machine` draws what happens, and `simulation` has `users` and `targets` do it. `fault_injector`
+reports each commit and makes some fail. `model` and `invariants` check the result.
 """

@@ -1,13 +1,13 @@
-"""What can happen, as Hypothesis draws it. A deed is a method's name and its arguments."""
+"""What can happen, as Hypothesis draws it. A command is a method's name and its arguments."""
 
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from tests.promises.machine.stage import Stage
-from tests.promises.machine.tap import Fault
+from tests.promises.machine.fault_injector import Fault
+from tests.promises.machine.simulation import Simulation
 
 
-def deed(name, optional=None, **arguments):
+def command(name, optional=None, **arguments):
     return st.tuples(st.just(name), st.fixed_dictionaries(arguments, optional=optional))
 
 
@@ -20,7 +20,7 @@ actions = any_of("app/quick", "app/long")
 enabled = any_of(None, None, True, True, False)
 billing = any_of("usage", "usage", "usage", "subscription")
 
-schedules = deed(
+schedules = command(
     "put_schedule",
     id=any_of("a", "b"),
     action=actions,
@@ -38,7 +38,7 @@ schedules = deed(
         "maxFailureBeforePause": any_of(2, 1),
     },
 )
-works = deed(
+works = command(
     "put_work_schedule",
     cadence=any_of("hourly", "daily"),
     starts_in=any_of(5, None, 100),
@@ -46,33 +46,39 @@ works = deed(
     billingMode=billing,
     maxFailureBeforePause=any_of(3, 1),
 )
-plans = deed("change_plan", most=any_of(3, 3, 3, 1, None), cents=any_of(500, 7))
-jobs = deed(
+plans = command("change_plan", most=any_of(3, 3, 3, 1, None), cents=any_of(500, 7))
+jobs = command(
     "submit",
     action=actions,
     large=large,
     delays=st.lists(any_of(0, 10, -5, 400), min_size=1, max_size=3),
 )
-reports = deed("report", verb=any_of("complete", "fail", "heartbeat"), pick=picks, large=large)
+reports = command("report", verb=any_of("complete", "fail", "heartbeat"), pick=picks, large=large)
 controls = st.one_of(
-    deed("stop_job", verb=st.just("cancel"), pick=picks),
-    deed("stop_job", verb=st.just("abort"), pick=picks),
-    deed("switch", pick=picks, enabled=st.booleans()),
-    deed("run_now", pick=picks),
-    deed("retry_job", pick=picks),
-    deed("delete", pick=picks),
-    deed("backfill", pick=picks, number=any_of(2, 4, 3, 5, 56)),
-    deed("put_work", action=actions, large=large),
+    command("stop_job", verb=st.just("cancel"), pick=picks),
+    command("stop_job", verb=st.just("abort"), pick=picks),
+    command("switch", pick=picks, enabled=st.booleans()),
+    command("run_now", pick=picks),
+    command("retry_job", pick=picks),
+    command("delete", pick=picks),
+    command("backfill", pick=picks, number=any_of(2, 4, 3, 5, 56)),
+    command("put_work", action=actions, large=large),
 )
 requests = st.one_of(jobs, schedules, controls, reports, works, plans)
-dispatchers = st.one_of(deed("look"), deed("finish", twice=st.booleans()), deed("dispatch"))
+dispatchers = st.one_of(
+    command("look"), command("finish", twice=st.booleans()), command("dispatch")
+)
 
 answers = st.lists(
     any_of("ok", "busy", "refuse", "report first", "unreachable", "crash"), max_size=5
 )
-time_passing = deed("advance", seconds=any_of(31, 10, 75, 0, 130, 420), answers=answers)
-upsets = st.one_of(deed("jump", seconds=any_of(45, -20, 400, -600, 1800, 90_000)), deed("restart"))
-rivals = any_of(deed("look"), dispatchers, controls, reports, requests).flatmap(lambda each: each)
+time_passing = command("advance", seconds=any_of(31, 10, 75, 0, 130, 420), answers=answers)
+disruptions = st.one_of(
+    command("jump", seconds=any_of(45, -20, 400, -600, 1800, 90_000)), command("restart")
+)
+rivals = any_of(command("look"), dispatchers, controls, reports, requests).flatmap(
+    lambda each: each
+)
 
 
 def faults(spare):
@@ -90,54 +96,58 @@ class Machine(RuleBasedStateMachine):
     def __init__(self, make_world, seen, drain):
         super().__init__()
         self._make_world, self._seen, self._drain = make_world, seen, drain
-        self.stage = None
+        self.simulation = None
         self._sound = False
 
-    @initialize(seed=st.integers(0, 999), deeds=st.tuples(plans, schedules, schedules, works, jobs))
-    def begin(self, seed, deeds):
-        self.stage = Stage(self._make_world, seed)
-        for each in deeds:
+    @initialize(
+        seed=st.integers(0, 999), commands=st.tuples(plans, schedules, schedules, works, jobs)
+    )
+    def begin(self, seed, commands):
+        self.simulation = Simulation(self._make_world, seed)
+        for each in commands:
             self._play(each)
 
-    @rule(deed=requests, fault=request_faults)
-    def someone_asks(self, deed, fault):
-        self._play(deed, fault)
+    @rule(command=requests, fault=request_faults)
+    def someone_asks(self, command, fault):
+        self._play(command, fault)
 
-    @rule(deed=time_passing, fault=engine_faults, report=reports, later=request_faults)
-    def time_passes_and_a_target_reports(self, deed, fault, report, later):
-        self._play(deed, fault)
+    @rule(command=time_passing, fault=engine_faults, report=reports, later=request_faults)
+    def time_passes_and_a_target_reports(self, command, fault, report, later):
+        self._play(command, fault)
         self._play(report, later)
 
-    @rule(deed=controls, fault=request_faults, then=dispatchers, later=engine_faults)
-    def someone_steps_in_and_a_rival_wakes(self, deed, fault, then, later):
-        self._play(deed, fault)
+    @rule(command=controls, fault=request_faults, then=dispatchers, later=engine_faults)
+    def someone_steps_in_and_a_rival_wakes(self, command, fault, then, later):
+        self._play(command, fault)
         self._play(then, later)
 
-    @rule(deed=requests, fault=request_faults, then=time_passing, later=engine_faults)
-    def someone_asks_and_time_passes(self, deed, fault, then, later):
-        self._play(deed, fault)
+    @rule(command=requests, fault=request_faults, then=time_passing, later=engine_faults)
+    def someone_asks_and_time_passes(self, command, fault, then, later):
+        self._play(command, fault)
         self._play(then, later)
 
-    @rule(pick=picks, again=schedules | deed("delete") | deed("switch", enabled=st.just(False)))
+    @rule(
+        pick=picks, again=schedules | command("delete") | command("switch", enabled=st.just(False))
+    )
     def someone_runs_a_schedule_and_thinks_again(self, pick, again):
         name, arguments = again
         self._play(("run_now", {"pick": pick}))
         self._play((name, arguments if name == "put_schedule" else arguments | {"pick": pick}))
         self._play(("advance", {"seconds": 10}))
 
-    @rule(upset=upsets, deed=dispatchers | requests, fault=request_faults)
-    def something_is_upset(self, upset, deed, fault):
-        self._play(upset)
-        self._play(deed, fault)
+    @rule(disruptions=disruptions, command=dispatchers | requests, fault=request_faults)
+    def something_is_upset(self, disruptions, command, fault):
+        self._play(disruptions)
+        self._play(command, fault)
 
     def teardown(self):
-        if self.stage:
-            with self.stage:
+        if self.simulation:
+            with self.simulation:
                 if self._sound and self._drain:
-                    self.stage.drain()
-            self._seen.update(self.stage.model.seen, runs=1)
+                    self.simulation.drain()
+            self._seen.update(self.simulation.model.seen, runs=1)
 
-    def _play(self, deed, fault=None):
+    def _play(self, command, fault=None):
         self._sound = False
-        self.stage.play(deed, fault)
+        self.simulation.play(command, fault)
         self._sound = True

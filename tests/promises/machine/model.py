@@ -7,7 +7,7 @@ from duetime.core.records.codec import decode
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule
-from tests.promises.machine.timetable import SECOND, Timetable
+from tests.promises.machine.expected_schedule import SECOND, ExpectedSchedule
 
 TENANT = "acme"
 RETRY_SECONDS = 20
@@ -18,7 +18,7 @@ _OCCURRING = ("occurrence", "catch-up")
 class Start:
     """An attempt that has begun, and what it has to deliver."""
 
-    terms: dict | None
+    spec: dict | None
     deliveries_left: int = 1
     token: str | None = None
     # A fault has left its outcome unknown.
@@ -34,7 +34,7 @@ class Model:
         self.records, self.due = {}, {}
         # What users were told.
         self.orders, self.accepted, self.stopped, self.retried = {}, set(), set(), set()
-        self.timetables = {}
+        self.expected_schedules = {}
         self.user_is_waiting = False
         # The plan's price, and any that a rival has replaced under a change being decided.
         self.prices = [None]
@@ -51,49 +51,49 @@ class Model:
     def schedule(self, id):
         return self.records.get(Schedule.key_of(TENANT, id))
 
-    def timetable_of(self, job):
-        timetable = self.timetables.get(job.schedule_id)
-        return timetable if timetable and timetable.incarnation == job.incarnation else None
+    def expected_schedule_of(self, job):
+        expected = self.expected_schedules.get(job.schedule_id)
+        return expected if expected and expected.incarnation == job.incarnation else None
 
     # Acknowledgements
 
     def accept(self, job_id, schedule_id=None):
         schedule = self.schedule(schedule_id)
-        stored = self.job(job_id) or (schedule and job_id in schedule.runs)
+        stored = self.job(job_id) or (schedule and job_id in [r.job_id for r in schedule.unwritten])
         assert stored, "1: accepted before it was stored"
         self.accepted.add(job_id)
-        if timetable := self.timetables.get(schedule_id):
-            timetable.asked_for.add(job_id)
+        if expected := self.expected_schedules.get(schedule_id):
+            expected.asked_for.add(job_id)
 
-    def set_terms(self, id, terms=None, enabled=None):
+    def set_spec(self, id, spec=None, enabled=None):
         stored = self.schedule(id)
-        timetable = self.timetables.setdefault(id, Timetable(stored.incarnation))
-        owed, now = timetable.next, self.clock.ms
-        retimed = terms and timetable.revise(terms, now)
+        expected = self.expected_schedules.setdefault(id, ExpectedSchedule(stored.incarnation))
+        owed, now = expected.next, self.clock.ms
+        retimed = spec and expected.revise(spec, now)
         if enabled:
-            timetable.paused = False
-        elif enabled is False and not timetable.paused:
-            timetable.pause()
+            expected.paused = False
+        elif enabled is False and not expected.paused:
+            expected.pause()
         if retimed or not owed:
             assert not owed or owed > now, "7: an edit dropped an occurrence without a record"
-            timetable.next = self._first_occurrence(timetable, stored)
+            expected.next = self._first_occurrence(expected, stored)
         self._follow(id)
 
     def end(self, id):
-        if timetable := self.timetables.pop(id, None):
-            self._stop(timetable)
+        if expected := self.expected_schedules.pop(id, None):
+            self._stop(expected)
 
     def doubt(self):
         for job in self.all(Job):
             if job.status == "running" and not job.attempts[-1].accepted:
                 self.starts[job.id, job.attempts[-1].number].in_doubt = True
 
-    def _first_occurrence(self, timetable, stored):
+    def _first_occurrence(self, expected, stored):
         """After the clock has gone back, it may pass over the times that had been reached."""
-        soonest = timetable.after(max(self.clock.ms, timetable.last))
-        latest = timetable.after(max(self.clock.ms, self.latest_time))
+        soonest = expected.after(max(self.clock.ms, expected.last))
+        latest = expected.after(max(self.clock.ms, self.latest_time))
         return (
-            stored.next_at if stored.next_at in range(soonest, latest, timetable.period) else latest
+            stored.next_at if stored.next_at in range(soonest, latest, expected.period) else latest
         )
 
     # Commits
@@ -102,8 +102,8 @@ class Model:
         changes = [(self.records.get(key), row and decode(key, row.body)) for key, _, row in writes]
         for (key, _, row), (_, record) in zip(writes, changes, strict=True):
             self.records[key], self.due[key] = record, row and row.due
-        for timetable in self.timetables.values():
-            self._count_occurrences(timetable, [record for _, record in changes])
+        for expected in self.expected_schedules.values():
+            self._count_occurrences(expected, [record for _, record in changes])
         for before, record in changes:
             if isinstance(record, Notification) and record.type == "schedule_paused":
                 self.pause_notices[record.schedule_id] += 1
@@ -113,44 +113,44 @@ class Model:
             self.follow_all()
 
     def follow_all(self):
-        for id in self.timetables:
+        for id in self.expected_schedules:
             self._follow(id)
 
     def _follow(self, id):
-        timetable, stored = self.timetables[id], self.schedule(id)
+        expected, stored = self.expected_schedules[id], self.schedule(id)
         assert stored, "4: a schedule has vanished"
-        if stored.paused and not timetable.paused:
+        if stored.paused and not expected.paused:
             told = stored.reason and self.pause_notices.pop(id, None)
             assert told, "7: an automatic pause left no record"
             self.seen["automatic pauses"] += 1
-            timetable.pause()
-        assert stored.paused == timetable.paused, "4: a pause was undone"
-        if timetable.paused or timetable.is_spent(stored):
-            self._stop(timetable)
-        assert stored.next_at == timetable.next, "5: the next occurrence has moved"
+            expected.pause()
+        assert stored.paused == expected.paused, "4: a pause was undone"
+        if expected.paused or expected.is_spent(stored):
+            self._stop(expected)
+        assert stored.next_at == expected.next, "5: the next occurrence has moved"
 
-    def _stop(self, timetable):
-        owed, timetable.next = timetable.next, None
+    def _stop(self, expected):
+        owed, expected.next = expected.next, None
         assert not owed or owed > self.clock.ms, "7: an occurrence was dropped without a record"
 
-    def _count_occurrences(self, timetable, records):
+    def _count_occurrences(self, expected, records):
         """Jobs and records of skips stand for the due occurrences, each exactly once."""
-        own = [each for each in records if getattr(each, "incarnation", 0) == timetable.incarnation]
+        own = [each for each in records if getattr(each, "incarnation", 0) == expected.incarnation]
         schedules = [each for each in own if isinstance(each, Schedule)]
         jobs = [each for each in own if isinstance(each, Job) and each.origin in _OCCURRING]
-        runs = [pair for schedule in schedules for pair in schedule.runs.items()]
-        made = {id: (run.at, 1) for id, run in runs if run.origin in _OCCURRING}
+        runs = [run for schedule in schedules for run in schedule.unwritten]
+        made = {run.job_id: (run.at, 1) for run in runs if run.origin in _OCCURRING}
         made |= {job.id: (job.scheduled_for, job.skipped_count or 1) for job in jobs}
         if not (new := sorted(made[id] for id in made.keys() - self.occurrences)):
             return
         self.occurrences |= made.keys()
-        due = timetable.take_due(self.clock.ms, firing=not self.user_is_waiting)
+        due = expected.take_due(self.clock.ms, firing=not self.user_is_waiting)
         if any("more than" in (job.error or "") for job in jobs):  # A cron's count is capped.
             new[0] = new[0][0], max(new[0][1], len(due) - sum(n for _, n in new[1:]))
         covered = [at + n * due.step for at, number in new for n in range(number)]
         assert len(covered) == len(set(due).intersection(covered)), f"3: {new} were not all due"
-        if any(map(timetable.is_spent, schedules)):
-            due, timetable.last = due[: len(covered)], covered[-1]
+        if any(map(expected.is_spent, schedules)):
+            due, expected.last = due[: len(covered)], covered[-1]
         assert covered == list(due), f"7: {new} do not cover {due}"
         self.seen["occurrences"] += len(due)
 
@@ -161,8 +161,8 @@ class Model:
         if job.status in ("skipped", "cancelled", "failed"):
             assert job.error, f"7: a job was {job.status} without a reason"
         if job.status == "cancelled" and not self.user_is_waiting:
-            timetable = self.timetable_of(job)
-            assert timetable.has_replaced if timetable else job.incarnation, "1: cancelled unasked"
+            expected = self.expected_schedule_of(job)
+            assert expected.has_replaced if expected else job.incarnation, "1: cancelled unasked"
         if job.status == "succeeded":
             assert job.id in self.done_well, "6: a job succeeded that its target never finished"
         if job.finished:
@@ -175,29 +175,29 @@ class Model:
 
     def _started(self, job, number):
         assert job.id not in self.stopped, "4: a job started after it was cancelled"
-        terms = self._terms_in_force(job) if job.incarnation else self.orders.get(job.id)
+        spec = self._spec_in_force(job) if job.incarnation else self.orders.get(job.id)
         if earlier := self.starts.get((job.id, number)):
             assert earlier.in_doubt, "3: an attempt was repeated without a fault"
-            earlier.terms, earlier.in_doubt = terms, False
+            earlier.spec, earlier.in_doubt = spec, False
             earlier.deliveries_left += 1
             self.seen["repeats"] += 1
             return
         assert number == 1 or (job.id, number - 1) in self.starts, "3: an attempt was left out"
-        time = (terms or {}).get("time", job.scheduled_for) + (number - 1) * RETRY_SECONDS * SECOND
+        time = (spec or {}).get("time", job.scheduled_for) + (number - 1) * RETRY_SECONDS * SECOND
         assert self.clock.ms >= time or job.id in self.retried, "2: a job started early"
-        self.starts[job.id, number] = Start(terms)
+        self.starts[job.id, number] = Start(spec)
         if job.incarnation and job.id not in self.charges:
-            by_use = terms.get("billingMode") == "usage"
+            by_use = spec.get("billingMode") == "usage"
             self.charges[job.id] = {price and price * by_use for price in self.prices}
 
-    def _terms_in_force(self, job):
-        timetable = self.timetable_of(job)
-        assert timetable, "4: a job started after its schedule was deleted"
-        assert not timetable.paused or job.id in timetable.asked_for, "4: a job started in a pause"
-        if timetable.terms.get("overlap") != "allow":
+    def _spec_in_force(self, job):
+        expected = self.expected_schedule_of(job)
+        assert expected, "4: a job started after its schedule was deleted"
+        assert not expected.paused or job.id in expected.asked_for, "4: a job started in a pause"
+        if expected.spec.get("overlap") != "allow":
             own = [each for each in self.all(Job) if each.incarnation == job.incarnation]
             assert [each for each in own if each.status == "running"] == [job], "jobs overlap"
-        return timetable.terms
+        return expected.spec
 
     # Deliveries
 
@@ -208,8 +208,8 @@ class Model:
         token = call.headers.get("duetime-callback-token")
         assert not (token and start.token) or token == start.token, "3: a repeat has a new token"
         start.deliveries_left, start.token = start.deliveries_left - 1, token or start.token
-        if terms := start.terms:
-            expected = terms["action"], terms["payload"]
-            assert (call.action, payload) == expected, "4: delivered under other terms"
+        if spec := start.spec:
+            wanted = spec["action"], spec["payload"]
+            assert (call.action, payload) == wanted, "4: delivered under other spec"
         self.delivered.add(call.job_id)
         self.seen["deliveries"] += 1

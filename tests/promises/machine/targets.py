@@ -9,8 +9,8 @@ _ANSWERS = {"ok": 200, "busy": 503, "refuse": 400, "unreachable": UNREACHABLE}
 
 
 class Targets:
-    def __init__(self, stage):
-        self.stage, self.world, self.model = stage, stage.world, stage.model
+    def __init__(self, simulation):
+        self.simulation, self.world, self.model = simulation, simulation.world, simulation.model
         self.script = deque()
         self.usually = "ok"
         self._long_calls, self._slow = [], []
@@ -18,14 +18,14 @@ class Targets:
 
     def report(self, verb, pick, large=False):
         """On a recent delivery of long work, which may be over, superseded or reported on."""
-        if call := self.stage.choose(self._long_calls, pick, lambda call: call.job_id):
+        if call := self.simulation.choose(self._long_calls, pick, lambda call: call.job_id):
             self._report(call, verb, large)
 
     def look(self):
         """A rival is woken for each job and schedule, due or not, and delivers what it begins."""
         keys = [key for key in self.model.records if key.startswith(("job/", "schedule/"))]
-        engine = Engine(self.stage.runtime, {})
-        for delivery in engine.begin([*dict.fromkeys([*self.stage.racing, *keys])]).deliveries:
+        engine = Engine(self.simulation.runtime, {})
+        for delivery in engine.begin([*dict.fromkeys([*self.simulation.racing, *keys])]).deliveries:
             self.model.starts[delivery.job.id, delivery.attempt].in_doubt = True
             try:
                 self.world.receiver(delivery).send(None)
@@ -35,20 +35,20 @@ class Targets:
     def finish(self, twice=False):
         """The rival's answers come in at last."""
         slow, self._slow = self._slow, [*self._slow] if twice else []
-        Engine(self.stage.runtime, {}).finish(slow)
+        Engine(self.simulation.runtime, {}).finish(slow)
 
     def _answer(self, call):
-        with self.stage.noting():
+        with self.simulation.noting():
             is_work = call.headers.get("duetime-schedule-id", "").startswith("work:")
             self.model.received(call, call.payload["request"] if is_work else call.payload)
             answer = self.script.popleft() if self.script else self.usually
             if long := "duetime-callback-token" in call.headers:
                 self._long_calls.append(call)
-            if answer == "crash" and not self.stage.racing:
-                self.stage.struck(None)
+            if answer == "crash" and not self.simulation.racing:
+                self.simulation.note_fault(None)
                 return Crash
             if answer == "report first" and long:
-                self.stage.nested(self._report, call, "complete")
+                self.simulation.nested(self._report, call, "complete")
             if (status := _ANSWERS.get(answer, 200)) == 200 and not long:
                 self.model.done_well.add(call.job_id)
             return status
@@ -60,6 +60,6 @@ class Targets:
         if verb == "complete":
             model.done_well.add(call.job_id)
         path = f"{call.headers['duetime-callback-url']}/{verb}"
-        if self.stage.people.send("POST", path, body, token) and verb == "complete":
+        if self.simulation.users.send("POST", path, body, token) and verb == "complete":
             assert model.job(call.job_id).status == "succeeded", "6: a success was not kept"
         model.seen["reports"] += 1

@@ -1,6 +1,6 @@
 """Notifications: stored, delivered, and folded in a flood."""
 
-from duetime.service.engine import notifying
+from duetime.service.engine import notifications
 
 
 def told(user):
@@ -49,7 +49,7 @@ def test_an_hours_failures_of_one_action_are_folded_and_delivered_once(world):
 
 
 def test_a_flood_over_many_actions_ends_in_one_notification_that_says_so(world, monkeypatch):
-    monkeypatch.setattr(notifying, "MAX_SUBJECTS", 2)
+    monkeypatch.setattr(notifications, "MAX_SUBJECTS", 2)
     world.receiver.default = 400
     for number in range(5):
         world.action(f"shop/a{number}")

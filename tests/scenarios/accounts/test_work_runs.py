@@ -116,3 +116,13 @@ def test_an_edit_that_beats_the_dispatcher_is_obeyed_and_leaves_a_next_run(world
     world.advance("2m")
     assert [call.payload["alwaysCreatePullRequest"] for call in world.receiver.calls] == [True]
     assert acme.schedule()["nextRunAt"] == NINE_TOMORROW
+
+
+@pytest.mark.usefixtures("long_work")
+def test_a_work_that_is_cancelled_and_enabled_again_does_not_overlap_its_run(world, acme):
+    world.advance("1m")
+    acme.delete("/works/blog/schedule")
+    acme.set(cadence="daily", billingMode="usage")
+    assert acme.post("/works/blog/schedule/run")["status"] == "skipped"
+    world.report(world.receiver.calls[0], "complete")
+    assert acme.post("/works/blog/schedule/run")["status"] == "pending"

@@ -38,8 +38,8 @@ def test_any_other_answer_fails_the_job_at_once(world, submit):
         assert f"HTTP {status}" in world.job(job_id)["error"]
 
 
-@pytest.mark.parametrize(("took", "wait"), [("4s", 10), ("25s", 35)])
-def test_a_retry_counts_from_the_due_time_unless_that_sum_is_past(world, submit, took, wait):
+@pytest.mark.parametrize(("took", "wait"), [("4s", 14), ("25s", 35)])
+def test_a_retry_counts_from_the_end_of_the_failed_attempt(world, submit, took, wait):
     world.receiver.answers = [lambda _: world.stall(took) or 500]
     submit()
     world.advance("1m")
@@ -57,7 +57,7 @@ def test_a_retry_counts_from_the_due_time_unless_that_sum_is_past(world, submit,
     ],
 )
 def test_a_later_retry_after_wins_up_to_a_day(world, submit, header, wait):
-    world.receiver.answers = [(429, b"", header)]
+    world.receiver.answers = [(503, b"", header)]
     job_id, start = submit(), world.clock.now()
     world.advance()
     assert world.job(job_id)["runAtMs"] - start == wait * 1000
@@ -93,3 +93,12 @@ def test_a_job_keeps_its_latest_25_attempts(world, submit):
     world.post(f"/jobs/{job_id}/retry")
     world.advance()
     assert [attempt["attempt"] for attempt in world.job(job_id)["attempts"]] == [*range(2, 27)]
+
+
+def test_jobs_that_fail_together_are_retried_apart(world, submit, spread_retries):
+    world.receiver.default = 500
+    start, ids = world.clock.now(), [submit() for _ in range(20)]
+    world.advance()
+    waits = {world.job(id)["runAtMs"] - start for id in ids}
+    assert len(waits) > 15
+    assert 10_000 <= min(waits) < max(waits) <= 12_000

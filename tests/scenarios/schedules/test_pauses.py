@@ -103,7 +103,7 @@ def test_a_deleted_and_recreated_id_fires_once_as_a_new_schedule(world, report):
     report.delete()
     report.put(startAt=world.now)
     world.advance("1m")
-    assert report.statuses == ["running", "running"]
+    assert (len(report.delivered), report.statuses) == (2, ["running"])
     report.finish(0)
     assert report["lastRunStatus"] == "running"
 

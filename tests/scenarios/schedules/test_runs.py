@@ -50,16 +50,25 @@ def test_a_repeat_with_the_same_idempotency_key_runs_nothing_more(world, report,
     assert report.statuses == ["succeeded"]
 
 
-def test_retrying_a_failed_job_obeys_overlap(world, report):
+def test_a_retried_job_waits_for_the_one_that_runs(world, report):
     world.receiver.answers = [400]
     report.put_slow(every="1m")
     world.advance("2m")
-    retry = f"/jobs/{world.receiver.calls[0].job_id}/retry"
-    assert world.call("POST", retry).status == 409
-    report.finish()
-    world.post(retry)
+    world.post(f"/jobs/{world.receiver.calls[0].job_id}/retry")
     world.advance()
+    assert report.statuses == ["pending", "running"]
+    report.finish()
     assert report.statuses == ["running", "succeeded"]
+
+
+def test_a_retried_job_does_not_displace_a_newer_one_that_awaits_a_retry(world, report):
+    world.receiver.answers = [400, 500]
+    report.put(every="1m", maxRuns=2)
+    world.advance("2m")
+    world.post(f"/jobs/{world.receiver.calls[0].job_id}/retry")
+    world.advance("1m")
+    assert report.statuses == ["succeeded", "succeeded"]
+    assert report.occurrences == ["08:01", "08:02", "08:02", "08:01"]
 
 
 def test_a_backfill_runs_in_order_and_live_occurrences_queue_behind(world, report):

@@ -5,7 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from duetime.core.limits import MAX_ATTEMPTS, MAX_CALLBACK_SECONDS, MAX_TIMEOUT_SECONDS
+from duetime.core.limits import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_BACKOFF,
+    DEFAULT_RETRY_SECONDS,
+    MAX_ATTEMPTS,
+    MAX_CALLBACK_SECONDS,
+    MAX_TIMEOUT_SECONDS,
+)
 from duetime.core.models.base import AnyCase, FieldError, Label, Reply, Request
 from duetime.core.models.targets import SettableTarget, Target
 
@@ -15,9 +22,9 @@ Completion = Annotated[Literal["response", "callback"], AnyCase]
 class Retry(Request):
     """A field left out comes from the next policy out: job or schedule, action, default."""
 
-    max_attempts: int = Field(default=8, ge=1, le=MAX_ATTEMPTS)
-    delay_seconds: float = Field(default=10, ge=0, le=86_400)
-    backoff: float = Field(default=4, ge=1, le=100)
+    max_attempts: int = Field(default=DEFAULT_ATTEMPTS, ge=1, le=MAX_ATTEMPTS)
+    delay_seconds: float = Field(default=DEFAULT_RETRY_SECONDS, ge=0, le=86_400)
+    backoff: float = Field(default=DEFAULT_BACKOFF, ge=1, le=100)
 
 
 class ActionRequest(Request):

@@ -46,9 +46,9 @@ class ScheduleRequest(TimingRequest):
     managed_by: Label | None = None
 
     @model_validator(mode="after")
-    def _cron_cannot_be_delayed(self) -> Self:
-        if self.cron and self.missed == "delay":
-            raise FieldError("missed", "a cron can't count on from now; use once, all or skip")
+    def _only_an_interval_is_delayed(self) -> Self:
+        if self.missed == "delay" and not self.is_interval:
+            raise FieldError("missed", "a cron or rule can't count on; use once, all or skip")
         return self
 
 

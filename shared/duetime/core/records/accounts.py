@@ -3,7 +3,7 @@
 from duetime.core.calendar.steps import CADENCES, Cadence
 from duetime.core.errors import NotFound, shown
 from duetime.core.models.accounts import Role
-from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Places, Record
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, IndexKey, Listings, Record
 
 
 class Tenant(Record, frozen=True, kw_only=True):
@@ -18,8 +18,8 @@ class Tenant(Record, frozen=True, kw_only=True):
     manual_runs_until: int = 0
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(GLOBAL), 0), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(GLOBAL)))
 
 
 class Plan(Record, frozen=True, kw_only=True):
@@ -34,8 +34,8 @@ class Plan(Record, frozen=True, kw_only=True):
         return min(self.cadences, key=CADENCES.__getitem__, default=None)
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(GLOBAL), 0), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(GLOBAL)))
 
 
 class Providers(Record, frozen=True, kw_only=True):
@@ -48,8 +48,8 @@ class Providers(Record, frozen=True, kw_only=True):
         return NotFound(f"no providers are set for {shown(id)}; see GET /providers")
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(GLOBAL), 0), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(GLOBAL)))
 
 
 class ApiKey(Record, frozen=True, kw_only=True):
@@ -64,8 +64,8 @@ class ApiKey(Record, frozen=True, kw_only=True):
     created_at: int
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(self.owner), self.created_at), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(self.owner), self.created_at))
 
 
 def _plan(code: str, max_works: int, *cadences: Cadence) -> Plan:

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Place, Places, Record
+from msgspec.structs import asdict, replace
+
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, IndexKey, Listings, Record
 from duetime.core.values import Value
 
 SHARED_ACTIONS = "action/_/shared"
@@ -25,6 +27,10 @@ class RetryPolicy(Value, frozen=True, kw_only=True):
     max_attempts: int | None = None
     delay_seconds: float | None = None
     backoff: float | None = None
+
+    def over(self, outer: "RetryPolicy | None") -> "RetryPolicy":
+        own = {name: value for name, value in asdict(self).items() if value is not None}
+        return replace(outer, **own) if outer else self
 
 
 class ActionSpec(Value, frozen=True, kw_only=True):
@@ -64,18 +70,18 @@ class Action(Record, frozen=True, kw_only=True):
         return (self.signing_secret,)
 
     @property
-    def listings(self) -> Places:
-        shared = (SHARED_ACTIONS, 0) if self.spec.shared else None
-        return (self.listing(self.tenant), 0), shared, None
+    def listings(self) -> Listings:
+        shared = IndexKey(SHARED_ACTIONS) if self.spec.shared else None
+        return Listings(IndexKey(self.listing(self.tenant)), shared)
 
 
 def action_owner(tenant: str, shared: bool) -> str:
     return DEFAULT_TENANT if shared else tenant
 
 
-def users_of(tenant: str, action: str, shared: bool = False) -> Place:
+def users_of(tenant: str, action: str, shared: bool = False) -> IndexKey:
     """Where the schedules and works that use an action are listed."""
-    return f"users/{GLOBAL if shared else tenant}/{action}", 0
+    return IndexKey(f"users/{GLOBAL if shared else tenant}/{action}")
 
 
 ECHO = Action(

@@ -1,6 +1,7 @@
-"""What all records share, and their stored form."""
+"""What all records share: a key, a time at which they are due, and their places in lists."""
 
-from typing import ClassVar, TypeVar
+from enum import IntEnum
+from typing import ClassVar, NamedTuple, TypeVar
 
 from duetime.core.errors import NotFound, shown
 from duetime.core.values import Value
@@ -10,10 +11,36 @@ FORMAT = 2
 GLOBAL = "_"
 DEFAULT_TENANT = "default"
 
-# A place in an index: the name of a lane or listing, and the number that it is sorted by.
-Place = tuple[str, int]
-# A store has three listing indexes, and a record has at most one place in each.
-Places = tuple[Place | None, Place | None, Place | None]
+
+class Due(NamedTuple):
+    """A record's entry in the due index."""
+
+    lane: str
+    at: int
+
+
+class IndexKey(NamedTuple):
+    """A record's entry in a listing: the listing's name, and the number that it is sorted by."""
+
+    name: str
+    sort: int = 0
+
+
+class Index(IntEnum):
+    """The indexes that hold listings. A record is in at most one listing of each."""
+
+    BY_OWNER = 0
+    BY_PARENT = 1
+    EXTRA = 2
+
+
+class Listings(NamedTuple):
+    by_owner: IndexKey | None = None
+    by_parent: IndexKey | None = None
+    extra: IndexKey | None = None
+
+
+UNLISTED = Listings()
 
 
 class Claim(Value, frozen=True):
@@ -48,13 +75,13 @@ class Record(Value, frozen=True, kw_only=True, tag_field="format", tag=FORMAT):
         return f"{self.kind}/{self.tenant}/{self.id}"
 
     @property
-    def due(self) -> Place | None:
-        """Its lane and time in the due index, if it will need attention."""
+    def due(self) -> Due | None:
+        """When the engine next has to look at it, if ever."""
         return None
 
     @property
-    def listings(self) -> Places:
-        return None, None, None
+    def listings(self) -> Listings:
+        return UNLISTED
 
 
 R = TypeVar("R", bound=Record)

@@ -23,6 +23,7 @@ _TYPES = {
         reports.Notification,
         reports.Subtotal,
         reports.Tally,
+        schedules.BacklogEntry,
         schedules.Schedule,
         schedules.Work,
         Session,

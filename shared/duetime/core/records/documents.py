@@ -2,7 +2,8 @@
 
 from msgspec import Raw
 
-from duetime.core.records.base import Place, Record
+from duetime.core.records import lanes
+from duetime.core.records.base import Due, Record
 from duetime.core.values import Value
 
 MAX_INLINE_BYTES = 2048
@@ -29,5 +30,5 @@ class BlobTombstone(Record, frozen=True, kw_only=True):
     remove_at: int
 
     @property
-    def due(self) -> Place:
-        return "litter", self.remove_at
+    def due(self) -> Due:
+        return Due(lanes.TOMBSTONES, self.remove_at)

@@ -1,14 +1,16 @@
 """A job: one execution of an action at one time, with its attempts."""
 
+from duetime.core.limits import CRASHES_BEFORE_SUSPICION
 from duetime.core.models.jobs import AttemptOutcome, Hold, JobStatus, Origin
 from duetime.core.models.schedules import BillingMode
-from duetime.core.records.actions import RetryPolicy
-from duetime.core.records.base import Place, Places, Record
+from duetime.core.records import lanes
+from duetime.core.records.actions import RetryPolicy, action_owner
+from duetime.core.records.base import Due, IndexKey, Listings, Record
 from duetime.core.records.documents import Document
 from duetime.core.values import Value
 
-RUNNING_LANE = "running"
-SCHEDULE_LANES = "schedule"
+# Sorts the jobs that wait in a backlog after those that will start at their time.
+_LAST = 10**17
 
 
 class Attempt(Value, frozen=True, gc=False):
@@ -23,6 +25,7 @@ class Attempt(Value, frozen=True, gc=False):
     # With a callback: how long the target may be silent, and whether it has taken the work on.
     heartbeat_timeout: int | None = None
     accepted: bool = False
+    throttled: bool = False
 
     @property
     def open(self) -> bool:
@@ -39,24 +42,34 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     kind = "job"
 
     action: str
-    # Microseconds, and distinct within a process, so that a batch keeps its order in lists.
+    # When it was made, in microseconds. Distinct within a process, so a batch keeps its order.
     serial: int
     scheduled_for: int
     run_at: int
-    # A schedule's job has none until it starts: it runs under the spec in force by then.
+    # A schedule's job has none until it starts: it runs with the schedule's payload of that time.
     payload: Document | None = None
     origin: Origin = "request"
     status: JobStatus = "pending"
-    hold: Hold | None = None
     error: str | None = None
     finished_at: int | None = None
     fingerprint: str | None = None
     traceparent: str | None = None
+    # No attempt starts later than this after its time.
+    expire_after: int | None = None
 
     retry: RetryPolicy | None = None
     attempts: tuple[Attempt, ...] = ()
-    # Attempts before the last manual retry don't count against `maxAttempts`.
+    # When a user last retried it, and how many attempts it had had by then.
+    retried_at: int | None = None
     attempt_offset: int = 0
+    # Attempts since then that don't count against `maxAttempts`: throttled ones, and probes.
+    free_attempts: int = 0
+    throttled_since: int | None = None
+    # The time of its retry, while it has been brought forward after an outage.
+    retry_at: int | None = None
+    # It is due, and waits for its action's gate to admit it.
+    parked: bool = False
+    # How many times in a row Duetime has crashed during its delivery.
     crashes: int = 0
     deadline: int | None = None
     callback_secret: str | None = None
@@ -68,6 +81,11 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     uses_shared_action: bool = False
     charge: Charge | None = None
     skipped_count: int | None = None
+    # While it waits in its schedule's backlog: why, and where.
+    hold: Hold | None = None
+    position: int | None = None
+    # The schedule's `pause_count` when the job got its turn. Only a later pause holds it.
+    pause_count: int = 0
 
     @property
     def created_at(self) -> int:
@@ -78,33 +96,46 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
         return self.finished_at is not None
 
     @property
-    def awaits_retry(self) -> bool:
-        if self.status != "pending" or not self.attempts:
-            return False
-        return not self.attempts[-1].open and self.attempts[-1].number > self.attempt_offset
+    def has_started(self) -> bool:
+        """Since it was made, or since a user last retried it."""
+        return bool(self.attempts) and self.attempts[-1].number > self.attempt_offset
 
     @property
-    def due(self) -> Place | None:
+    def awaits_retry(self) -> bool:
+        """A throttled attempt was no failure: its job only waits."""
+        if self.status != "pending" or not self.has_started:
+            return False
+        return not (self.attempts[-1].open or self.attempts[-1].throttled)
+
+    @property
+    def action_owner(self) -> str:
+        return action_owner(self.tenant, self.uses_shared_action)
+
+    @property
+    def due(self) -> Due | None:
         if self.deadline is not None:
-            return RUNNING_LANE, self.deadline
+            return Due(lanes.RUNNING, self.deadline)
         if self.status != "pending" or self.hold:
             return None
-        lanes = SCHEDULE_LANES if self.incarnation else "job"
-        return f"{lanes}/{self.tenant}/{self.action}", self.run_at
+        if self.parked:
+            return Due(lanes.waiting_for(self.action_owner, self.action) + self.tenant, self.run_at)
+        if self.incarnation:
+            mark = "shared" if self.uses_shared_action else "jobs"
+            lane = f"{lanes.SCHEDULES}/{self.tenant}/{self.action}/{mark}"
+        else:
+            lane = f"{lanes.JOBS}/{self.tenant}/{self.action}"
+        suspect = self.crashes >= CRASHES_BEFORE_SUSPICION
+        return Due(f"{lane}/suspect" if suspect else lane, self.run_at)
 
     @property
-    def listings(self) -> Places:
+    def listings(self) -> Listings:
         """By status, by schedule, and in one more place for the lists that those can't serve."""
         tenant, status, serial, schedule = self.tenant, self.status, self.serial, self.schedule_id
-        third = None
+        group, extra = "retrying" if self.awaits_retry else status, None
         if status == "pending":
-            third = f"job/{tenant}/soonest", self.turn
+            soonest = self.run_at * 1000 + serial % 1000
+            extra = IndexKey(f"job/{tenant}/soonest", soonest + (_LAST if self.hold else 0))
         elif schedule and status in ("failed", "cancelled", "skipped"):
-            third = f"job/{tenant}/of/{schedule}/{status}", serial
-        by_schedule = (f"job/{tenant}/of/{schedule}", serial) if schedule else None
-        return (f"job/{tenant}/{status}", serial), by_schedule, third
-
-    @property
-    def turn(self) -> int:
-        """Its place among pending jobs."""
-        return self.run_at * 1000 + self.serial % 1000
+            extra = IndexKey(f"job/{tenant}/of/{schedule}/{status}", serial)
+        by_schedule = IndexKey(f"job/{tenant}/of/{schedule}", serial) if schedule else None
+        return Listings(IndexKey(f"job/{tenant}/{group}", serial), by_schedule, extra)

@@ -1,7 +1,7 @@
 """The usage ledger and notifications."""
 
 from duetime.core.models.reports import NotificationKind
-from duetime.core.records.base import Places, Record
+from duetime.core.records.base import IndexKey, Listings, Record
 from duetime.core.records.jobs import Charge
 
 
@@ -19,8 +19,8 @@ class LedgerEntry(Record, frozen=True, kw_only=True):
     billed_at: int
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(self.tenant), self.billed_at), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(self.tenant), self.billed_at))
 
 
 class Subtotal(Record, frozen=True, kw_only=True):
@@ -32,8 +32,8 @@ class Subtotal(Record, frozen=True, kw_only=True):
     cents: int
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(self.tenant), self.day), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(self.tenant), self.day))
 
 
 class Notification(Record, frozen=True, kw_only=True):
@@ -47,8 +47,8 @@ class Notification(Record, frozen=True, kw_only=True):
     job_id: str | None = None
 
     @property
-    def listings(self) -> Places:
-        return (self.listing(self.tenant), self.serial), None, None
+    def listings(self) -> Listings:
+        return Listings(IndexKey(self.listing(self.tenant), self.serial))
 
 
 class Tally(Record, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""A schedule, with its unfinished jobs, and the work that may own it."""
+"""A schedule, the backlog in which its jobs wait, and the work that may own it."""
 
 from typing import Literal
 
@@ -8,16 +8,18 @@ from duetime.core.calendar.recurrence import Recurrence
 from duetime.core.calendar.timing import Timing
 from duetime.core.models.jobs import JobStatus, Origin
 from duetime.core.models.schedules import BillingMode, Missed, Overlap, ScheduleStatus
+from duetime.core.records import lanes
 from duetime.core.records.actions import RetryPolicy, users_of
-from duetime.core.records.base import Place, Places, Record
+from duetime.core.records.base import UNLISTED, Due, IndexKey, Listings, Record
 from duetime.core.records.documents import Document
-from duetime.core.records.jobs import SCHEDULE_LANES
+from duetime.core.values import Value
 
 # No id that a user can choose has a colon.
 WORK_PREFIX = "work:"
 
-RunState = Literal["unwritten", "queued", "ready", "retry", "running"]
-Fate = Literal["superseded", "replaced"]
+# A "new" run has no job record yet.
+RunState = Literal["new", "ready", "running", "retry"]
+RunKind = Literal["live", "catch-up", "backfill", "put back"]
 
 
 class ScheduleSpec(Timing, frozen=True, kw_only=True):
@@ -33,27 +35,65 @@ class ScheduleSpec(Timing, frozen=True, kw_only=True):
     managed_by: str | None = None
 
 
-class Run(Struct, frozen=True, array_like=True, gc=False):
-    """An unfinished job as its schedule sees it. The two change in one commit.
+class Run(
+    Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
+):
+    """An unfinished job as its schedule sees it. The two change in one commit."""
 
-    A commit holds few records, so a long backfill is promised here first (`unwritten`), and a
-    verdict on many jobs (`fate`) is noted here first. Later commits carry them out.
-    """
-
+    job_id: str
     at: int
+    # A job that a user has retried counts as a backfill's.
     origin: Origin
-    state: RunState = "unwritten"
-    held: bool = False
-    despite_pause: bool = False
-    fate: Fate | None = None
+    position: int = 0
+    state: RunState = "new"
+    error: str | None = None
+    # It had its turn, and went back into the backlog.
+    put_back: bool = False
 
     @property
     def ordered(self) -> bool:
+        """Whether it runs alone and in order, whatever the overlap policy."""
         return self.origin in ("catch-up", "backfill")
 
     @property
-    def waiting(self) -> bool:
-        return self.state in ("unwritten", "queued")
+    def kind(self) -> RunKind:
+        if self.origin == "catch-up" or self.origin == "backfill":
+            return self.origin
+        return "put back" if self.put_back else "live"
+
+
+class Backlog(Value, frozen=True):
+    """The runs that wait: a range of positions, with gaps where runs have been cancelled."""
+
+    head: int = 0
+    tail: int = 0
+    counts: dict[RunKind, int] = {}
+
+    def __len__(self) -> int:
+        return sum(self.counts.values())
+
+
+EMPTY_BACKLOG = Backlog()
+
+
+class BacklogEntry(Record, frozen=True, kw_only=True):
+    """The run at one position of a backlog."""
+
+    kind = "backlog"
+
+    run: Run
+
+    @staticmethod
+    def id_of(schedule: "Schedule", position: int) -> str:
+        return f"{schedule.incarnation}.{position}"
+
+
+class Dismissal(Value, frozen=True):
+    """The runs that wait ahead of position `before` are to be ended, and not run."""
+
+    before: int
+    status: JobStatus
+    reason: str
 
 
 class Schedule(Record, frozen=True, kw_only=True):
@@ -64,18 +104,35 @@ class Schedule(Record, frozen=True, kw_only=True):
     created_at: int
     spec: ScheduleSpec
     payload: Document
+    # Whether a job has started with this payload, and so may still show it.
+    payload_used: bool = False
     uses_shared_action: bool = False
 
     anchor: int
     next_at: int | None = None
     last_occurrence: int = 0
+    # After the clock was set back: some occurrences up to this time may have fired already.
+    revisit_until: int = 0
     paused: bool = False
+    pause_count: int = 0
     ended: Literal["cancelled", "deleted"] | None = None
     reason: str | None = None
 
-    runs: dict[str, Run] = {}
-    # Set while there are steps left over that the last commit had no room for.
-    unsettled_at: int | None = None
+    # The run that has the turn. Under `overlap: allow`, others run alongside and are only counted.
+    current: Run | None = None
+    alongside: int = 0
+    running_alongside: int = 0
+    # The job that was running when the schedule was cancelled and started afresh.
+    leftover_job: str | None = None
+    # The runs that wait for the turn, and those that a pause has set aside.
+    backlog: Backlog = EMPTY_BACKLOG
+    held: Backlog = EMPTY_BACKLOG
+    dismissal: Dismissal | None = None
+    # A commit holds few records. These runs have their positions, and later commits write them.
+    unwritten: tuple[Run, ...] = ()
+    # Set while the last commit had no room for all that there was to do.
+    continue_at: int | None = None
+
     run_count: int = 0
     failure_count: int = 0
     skips_in_a_row: int = 0
@@ -95,6 +152,10 @@ class Schedule(Record, frozen=True, kw_only=True):
         return "completed" if self.next_at is None else "active"
 
     @property
+    def unfinished(self) -> int:
+        return bool(self.current) + self.alongside + len(self.backlog) + len(self.held)
+
+    @property
     def work_id(self) -> str | None:
         return work_of(self.id)
 
@@ -106,21 +167,22 @@ class Schedule(Record, frozen=True, kw_only=True):
     def next_run_at(self) -> int | None:
         if self.paused or self.ended:
             return None
-        times = [run.at for run in self.runs.values() if run.state == "retry"]
-        return min(times if self.next_at is None else [*times, self.next_at], default=None)
+        if self.current and self.current.state == "retry":
+            return min(self.current.at, self.next_at or self.current.at)
+        return self.next_at
 
     @property
-    def due(self) -> Place | None:
-        at = self.unsettled_at or self.next_at
-        lane = f"{SCHEDULE_LANES}/{self.tenant}/{self.spec.action}"
-        return None if at is None else (lane, at)
+    def due(self) -> Due | None:
+        at = self.continue_at or self.next_at
+        lane = f"{lanes.SCHEDULES}/{self.tenant}/{self.spec.action}"
+        return None if at is None else Due(lane, at)
 
     @property
-    def listings(self) -> Places:
+    def listings(self) -> Listings:
         if self.ended == "deleted":
-            return None, None, None
+            return UNLISTED
         user = None if self.work_id else users_of(self.tenant, self.spec.action)
-        return (self.listing(self.tenant, self.status), 0), user, None
+        return Listings(IndexKey(self.listing(self.tenant, self.status)), user)
 
 
 def work_of(schedule_id: str | None) -> str | None:
@@ -154,9 +216,9 @@ class Work(Record, frozen=True, kw_only=True):
         return bytes(self.request) != b"null" or bytes(self.source_repository) not in _BLANK
 
     @property
-    def listings(self) -> Places:
+    def listings(self) -> Listings:
         user = users_of(self.tenant, self.action, self.uses_shared_action)
-        return (self.listing(self.tenant), 0), user, None
+        return Listings(IndexKey(self.listing(self.tenant)), user)
 
 
 _BLANK = (b"null", b'""')

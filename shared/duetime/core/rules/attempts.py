@@ -5,7 +5,12 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from duetime.core.ids import stable_number
 from duetime.core.limits import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_BACKOFF,
+    DEFAULT_RETRY_SECONDS,
+    HOUR,
     MAX_ATTEMPTS,
     MAX_CRASHES,
     MAX_ERROR_BYTES,
@@ -13,19 +18,21 @@ from duetime.core.limits import (
     MAX_TIMEOUT_SECONDS,
     SECOND,
 )
-from duetime.core.models.actions import Retry
 from duetime.core.models.jobs import JobStatus
 from duetime.core.payloads import clip
-from duetime.core.records.actions import ActionSpec
+from duetime.core.records.actions import ActionSpec, RetryPolicy
 from duetime.core.records.jobs import Attempt, Job
 
 # How long after a delivery's time-out its result may take to be stored, before it counts as lost.
 RESULT_MARGIN = 30 * SECOND
+# Waits are lengthened by up to this share, so that jobs that failed together come back apart.
+RETRY_SPREAD = 0.2
 
 
 # What a failure says about the target. "throttled" is a 429 or the like, and "outage" is no
-# connection, a 502, a 503 or a 504. "unsent" says nothing: Duetime itself couldn't send.
-FailureKind = Literal["error", "throttled", "outage", "timeout", "stuck", "unsent"]
+# connection, a 502, a 503 or a 504. The last two say nothing: Duetime itself couldn't send the
+# delivery, or stopped waiting for its answer.
+FailureKind = Literal["error", "throttled", "outage", "timeout", "stuck", "unsent", "interrupted"]
 
 
 class Outcome(NamedTuple):
@@ -55,6 +62,9 @@ def begin(job: Job, action: ActionSpec, now: int) -> Job:
         job,
         status="running",
         error=None,
+        parked=False,
+        # Once the time of its retry has come, this is that retry.
+        retry_at=job.retry_at if job.retry_at and job.retry_at > now else None,
         attempts=(*earlier, Attempt(number, due_at, now, heartbeat_timeout=heartbeat_timeout)),
         deadline=now + round(delivery_seconds(action) * SECOND) + RESULT_MARGIN,
     )
@@ -67,6 +77,7 @@ def keep_waiting(job: Job, outcome: Outcome, now: int) -> Job:
         job,
         status="running",
         hold=None,
+        parked=False,
         attempts=(*job.attempts[:-1], attempt),
         deadline=now + (attempt.heartbeat_timeout or 0),
     )
@@ -77,31 +88,62 @@ def succeed(job: Job, outcome: Outcome, now: int) -> Job:
     return close(replace(job, attempts=(*job.attempts[:-1], attempt)), "succeeded", None, now)
 
 
-def fail(job: Job, outcome: Outcome, retry: Retry, now: int) -> Job:
-    error = clip(outcome.error or "", MAX_ERROR_BYTES)
+def fail(job: Job, outcome: Outcome, retry: RetryPolicy, now: int, exact: bool = False) -> Job:
+    """With `exact`, as for works, waits count from when the attempt was due and aren't spread."""
+    error, last = clip(outcome.error or "", MAX_ERROR_BYTES), job.attempts[-1]
+    throttled = is_free_throttle(job, outcome, now)
     attempt = replace(
-        _noted(job.attempts[-1], outcome),
+        _noted(last, outcome),
         outcome="stuck" if outcome.kind == "stuck" else "failed",
         finished_at=now,
         error=error,
+        throttled=throttled,
     )
-    job = replace(job, attempts=(*job.attempts[:-1], attempt))
-    tries = attempt.number - job.attempt_offset
-    if not outcome.retryable or tries >= retry.max_attempts:
+    job = replace(job, attempts=(*job.attempts[:-1], attempt), error=error)
+    earliest = now + min(outcome.retry_after, MAX_RETRY_WAIT)
+    if throttled:
+        job = replace(job, throttled_since=job.throttled_since or now)
+        return _try_again(job, max(earliest, now + SECOND), free=True)
+    if outcome.retryable and job.retry_at:
+        return _try_again(replace(job, retry_at=None), max(earliest, job.retry_at), free=True)
+
+    tries = attempt.number - job.attempt_offset - job.free_attempts
+    most, first_wait, backoff = _with_defaults(retry)
+    if not outcome.retryable or tries >= most:
         return close(job, "failed", error, now)
-    wait = round(min(retry.delay_seconds * SECOND * retry.backoff ** (tries - 1), MAX_RETRY_WAIT))
-    run_at = attempt.due_at + wait if attempt.due_at + wait >= now else now + wait
-    run_at = max(run_at, now + min(outcome.retry_after, MAX_RETRY_WAIT))
-    return replace(job, status="pending", error=error, run_at=run_at, deadline=None, crashes=0)
+    wait = min(first_wait * SECOND * backoff ** (tries - 1), MAX_RETRY_WAIT)
+    if exact:
+        run_at = round(attempt.due_at + wait if attempt.due_at + wait >= now else now + wait)
+    else:
+        spread = RETRY_SPREAD * stable_number(1001, job.id, attempt.number) / 1000
+        run_at = now + round(min(wait * (1 + spread), MAX_RETRY_WAIT))
+    return _try_again(job, max(run_at, earliest), free=False)
 
 
-def interrupt(job: Job, now: int) -> Job:
+def is_free_throttle(job: Job, outcome: Outcome, now: int) -> bool:
+    """For a job's first hour of them, a throttle means "later", and is no failure."""
+    return outcome.kind == "throttled" and now - (job.throttled_since or now) < HOUR
+
+
+def bring_forward(job: Job, now: int) -> Job:
+    """Tries a job ahead of its retry. If that fails, it costs no attempt and keeps its time."""
+    return replace(job, retry_at=job.run_at, run_at=now)
+
+
+def interrupt(job: Job, now: int, crashed: bool = True) -> Job:
     """Duetime itself stopped during the delivery, so nobody knows how it went."""
     attempt = replace(job.attempts[-1], outcome="interrupted")
-    job = replace(job, attempts=(*job.attempts[:-1], attempt), crashes=job.crashes + 1)
+    job = replace(job, attempts=(*job.attempts[:-1], attempt), crashes=job.crashes + crashed)
     if job.crashes < MAX_CRASHES:
         return replace(job, status="pending", deadline=None, run_at=min(job.run_at, now))
     return close(job, "failed", f"Duetime stopped {MAX_CRASHES} times while delivering it", now)
+
+
+def withdraw(job: Job, repeat: bool, run_at: int) -> Job:
+    """The attempt was stored but never sent. Unless it was a repeat, it leaves no trace."""
+    earlier, last = job.attempts[:-1], job.attempts[-1]
+    attempts = (*earlier, replace(last, outcome="interrupted")) if repeat else earlier
+    return replace(job, status="pending", attempts=attempts, deadline=None, run_at=run_at)
 
 
 def close(job: Job, status: JobStatus, reason: str | None, now: int) -> Job:
@@ -117,6 +159,8 @@ def close(job: Job, status: JobStatus, reason: str | None, now: int) -> Job:
         attempts=attempts,
         finished_at=now,
         deadline=None,
+        retry_at=None,
+        parked=False,
         hold=None,
     )
 
@@ -130,7 +174,10 @@ def revive(job: Job, now: int) -> Job:
         error=None,
         finished_at=None,
         expires_at=None,
+        retried_at=now,
         attempt_offset=job.attempts[-1].number if job.attempts else 0,
+        free_attempts=0,
+        throttled_since=None,
         crashes=0,
         charge=None,
     )
@@ -140,6 +187,22 @@ def callback_token(job: Job, number: int) -> str:
     """Derived, so that a repeat carries the same token and an old one is still recognised."""
     proof = hmac.digest((job.callback_secret or "").encode(), str(number).encode(), "sha256")
     return f"{number}.{proof[:20].hex()}"
+
+
+def _try_again(job: Job, run_at: int, free: bool) -> Job:
+    return replace(
+        job,
+        status="pending",
+        run_at=run_at,
+        deadline=None,
+        crashes=0,
+        free_attempts=job.free_attempts + free,
+    )
+
+
+def _with_defaults(retry: RetryPolicy) -> tuple[int, float, float]:
+    first_wait = DEFAULT_RETRY_SECONDS if retry.delay_seconds is None else retry.delay_seconds
+    return retry.max_attempts or DEFAULT_ATTEMPTS, first_wait, retry.backoff or DEFAULT_BACKOFF
 
 
 def _noted(attempt: Attempt, outcome: Outcome) -> Attempt:

@@ -3,8 +3,11 @@
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from duetime.core.limits import DAY, FOREVER, MAX_CATCH_UP, MAX_UNFINISHED, SECOND
 from duetime.core.records.schedules import Schedule
+from duetime.core.rules.effects import Effects, Skip
 from duetime.core.times import to_iso
 
 
@@ -30,7 +33,7 @@ class Verdict(NamedTuple):
     dropped: Dropped | None = None
 
 
-def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdict:
+def apply_missed_policy(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdict:
     """`first` is the earliest occurrence not yet dealt with, and is due."""
     spec, recurrence = schedule.spec, schedule.recurrence
     grace = default_grace if spec.grace_seconds is None else spec.grace_seconds
@@ -57,11 +60,20 @@ def judge(schedule: Schedule, first: int, now: int, default_grace: int) -> Verdi
     )
 
 
+def skip_overdue(schedule: Schedule, deed: str, now: int, effects: Effects) -> Schedule:
+    """Leaves a record of the occurrences that a pause, edit or delete has overtaken."""
+    if (first := schedule.next_at) is None or not schedule.last_occurrence < first <= now:
+        return schedule
+    dropped = Dropped(first, *schedule.recurrence.count(first, now))
+    effects.append(Skip(first, dropped.number, f"{dropped.describe()} (the schedule was {deed})"))
+    return replace(schedule, last_occurrence=now)
+
+
 def _due(schedule: Schedule, first: int, now: int) -> list[int]:
     spec, recurrence = schedule.spec, schedule.recurrence
     if spec.missed != "all":
         return recurrence.between(first, now, 1)
-    room = max(min(MAX_CATCH_UP, MAX_UNFINISHED - len(schedule.runs)), 1)
+    room = max(min(MAX_CATCH_UP, MAX_UNFINISHED - schedule.unfinished), 1)
     left = (spec.max_runs or FOREVER) - schedule.run_count
     if left > room:
         return recurrence.between(first, now, room)

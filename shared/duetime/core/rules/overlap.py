@@ -1,98 +1,110 @@
-"""The overlap policies: whether a new run may join a schedule's jobs, and whose turn it is."""
+"""The overlap policies: whether a new run may join a schedule's others, and when its turn comes."""
 
-from itertools import takewhile
-from typing import Literal
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from duetime.core.limits import MAX_QUEUE, MAX_UNFINISHED
-from duetime.core.records.schedules import Fate, Run, Schedule
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import Run, RunState, Schedule
+from duetime.core.rules import backlog
+from duetime.core.rules.effects import Effects, End, Release
 
-Move = Literal["write", "hold", "release", "give way", "cancel"] | Fate
+_REPLACED = "a newer run replaced it (overlap: replace)"
+_SUPERSEDED = "a newer run took its place in the line (overlap: wait)"
 
 
 def refusal(schedule: Schedule, new: Run) -> str | None:
     """Why the new run is skipped, if it is."""
-    if len(schedule.runs) >= MAX_UNFINISHED:
+    if schedule.unfinished >= MAX_UNFINISHED:
         return f"the schedule has {MAX_UNFINISHED:,} unfinished jobs already"
-    if new.ordered or not schedule.runs:
+    if new.ordered or not schedule.unfinished:
         return None
-    rivals = _rivals(schedule)
-    if schedule.spec.overlap == "queue" or any(run.ordered for run in rivals.values()):
-        full = sum(run.waiting and not run.ordered for run in rivals.values()) >= MAX_QUEUE
+    if schedule.spec.overlap == "queue" or _has_ordered_runs(schedule):
+        full = schedule.backlog.counts.get("live", 0) >= MAX_QUEUE
         return f"{MAX_QUEUE:,} jobs were waiting already" if full else None
-    if schedule.spec.overlap == "skip":
-        busy = next((id for id, run in rivals.items() if run.state != "retry"), None)
-        return busy and f"the last job, {busy}, was unfinished (overlap: skip)"
-    return None
+    if schedule.spec.overlap != "skip":
+        return None
+    if (current := schedule.current) and current.state != "retry":
+        return f"the last job, {current.job_id}, was unfinished (overlap: skip)"
+    busy = schedule.running_alongside or schedule.backlog
+    return "the last job was unfinished (overlap: skip)" if busy else None
 
 
-def admit(schedule: Schedule, new: dict[str, Run]) -> Schedule:
-    """Puts runs at the back of the line, and notes the fate of those that they push out."""
-    rivals, policy = _rivals(schedule), schedule.spec.overlap
-    losers: dict[str, Run] = {}
-    if not any(run.ordered for run in (*rivals.values(), *new.values())):
-        if policy == "replace":
-            losers = {id: replace(run, fate="replaced") for id, run in rivals.items()}
-        elif policy == "wait":
-            losers = {id: replace(r, fate="superseded") for id, r in rivals.items() if r.waiting}
-    return replace(schedule, runs=schedule.runs | losers | new)
+def admit(schedule: Schedule, runs: Sequence[Run], effects: Effects) -> Schedule:
+    """The first run gets the turn if that is free. The others join the backlog."""
+    if schedule.unfinished and not runs[0].ordered and not _has_ordered_runs(schedule):
+        schedule = _push_out_earlier_runs(schedule, effects)
+    if not schedule.backlog and turn_is_free(schedule):
+        effects.append(Release(runs[0]))
+        schedule, runs = give_turn(schedule, replace(runs[0], state="ready")), runs[1:]
+    return backlog.append(schedule, runs) if runs else schedule
 
 
-def occurrences_to_run(schedule: Schedule) -> int:
-    own = (run for run in schedule.runs.values() if run.origin in ("occurrence", "catch-up"))
-    return sum(run.fate != "superseded" for run in own)
+def turn_is_free(schedule: Schedule) -> bool:
+    if schedule.spec.overlap == "allow":
+        return not (schedule.current and schedule.current.ordered)
+    return not schedule.current and not schedule.running_alongside
 
 
-def next_moves(schedule: Schedule) -> list[tuple[str, Move]]:
-    """What to do now with the schedule's jobs. Ask again afterwards, until nothing is left."""
-    runs = schedule.runs
-    if not runs:
-        return []
-    if schedule.ended:
-        return [(id, "cancel") for id, run in runs.items() if run.state != "running"]
-    if fates := [(id, run.fate) for id, run in runs.items() if run.fate]:
-        return list(fates)
-    rivals = _rivals(schedule)
-    unwritten: list[tuple[str, Move]] = [
-        (id, "write") for id, run in runs.items() if run.state == "unwritten"
-    ]
-    return _spacing(schedule, rivals) or _turn(schedule, rivals) or unwritten
+def may_start(schedule: Schedule, job: Job) -> bool:
+    """A job that `allow` let through can meet others here, once the policy has been changed."""
+    if schedule.spec.overlap == "allow":
+        return True
+    own_turn = not schedule.current or schedule.current.job_id == job.id
+    return own_turn and not schedule.running_alongside
 
 
-def _spacing(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move]]:
-    """A resume, or an edit of `overlap`, can leave more jobs past the line than may run at once."""
-    past = {id: run for id, run in rivals.items() if not run.waiting}
-    idle = [id for id, run in past.items() if run.state != "running"]
-    running = len(past) - len(idle)
-    room = len(idle) if schedule.spec.overlap == "allow" else max(1 - running, 0)
-    holds: list[tuple[str, Move]] = [(id, "hold") for id in idle[room:] if not past[id].held]
-    return holds or [(id, "release") for id in idle[:room] if past[id].held]
+def must_give_way(schedule: Schedule, newer_waits: bool) -> bool:
+    """Under `skip` and `wait`, a job that only awaits a retry fails once a newer run is there."""
+    current = schedule.current
+    awaits_retry = current is not None and current.state == "retry" and not current.ordered
+    return newer_waits and awaits_retry and schedule.spec.overlap in ("skip", "wait")
 
 
-def _turn(schedule: Schedule, rivals: dict[str, Run]) -> list[tuple[str, Move]]:
-    line = [id for id, run in rivals.items() if run.waiting]
-    if not line:
-        return []
-    ahead = {id: run for id, run in rivals.items() if not run.waiting}
-    policy, ordered = schedule.spec.overlap, rivals[line[0]].ordered
-    if any(run.ordered for run in ahead.values()):
-        return []
-    if policy == "allow" and not ordered:
-        return [(id, "release") for id in takewhile(lambda id: not rivals[id].ordered, line)]
-    if policy == "allow" or not ahead:
-        return [(line[0], "release")]
-    only_retries = all(run.state == "retry" for run in ahead.values())
-    newer_waits = any(rivals[id].origin != "backfill" for id in line)
-    if policy in ("skip", "wait") and only_retries and newer_waits:
-        return [(id, "give way") for id in ahead]
-    return []
+def give_turn(schedule: Schedule, run: Run) -> Schedule:
+    if not (current := schedule.current):
+        return replace(schedule, current=run)
+    if run.ordered:
+        return _count_alongside(replace(schedule, current=run), current, +1)
+    return _count_alongside(schedule, run, +1)
 
 
-def _rivals(schedule: Schedule) -> dict[str, Run]:
-    """The jobs that are in play: a pause sets the waiting ones aside."""
-    return {
-        id: run
-        for id, run in schedule.runs.items()
-        if not run.fate and (not schedule.paused or run.despite_pause or run.state == "running")
-    }
+def take_turn_from(schedule: Schedule, run: Run) -> Schedule:
+    if schedule.current and schedule.current.job_id == run.job_id:
+        return replace(schedule, current=None)
+    return _count_alongside(schedule, run, -1)
+
+
+def run_of(job: Job) -> Run:
+    state: RunState = "running" if job.status == "running" else "ready"
+    origin = "backfill" if job.retried_at else job.origin
+    if job.awaits_retry:
+        return Run(job.id, job.run_at, origin, state="retry", error=job.error)
+    return Run(job.id, job.run_at, origin, state=state)
+
+
+def _push_out_earlier_runs(schedule: Schedule, effects: Effects) -> Schedule:
+    if schedule.spec.overlap == "wait":
+        return backlog.dismiss_all(schedule, "skipped", _SUPERSEDED)
+    if schedule.spec.overlap != "replace":
+        return schedule
+    if current := schedule.current:
+        effects.append(End(current, "cancelled", _REPLACED))
+        status = "cancelled" if current.state == "running" else schedule.last_run_status
+        schedule = replace(schedule, current=None, last_run_status=status)
+    return backlog.dismiss_all(schedule, "cancelled", _REPLACED)
+
+
+def _has_ordered_runs(schedule: Schedule) -> bool:
+    waiting = schedule.backlog.counts
+    has_turn = schedule.current is not None and schedule.current.ordered
+    return has_turn or "catch-up" in waiting or "backfill" in waiting
+
+
+def _count_alongside(schedule: Schedule, run: Run, sign: int) -> Schedule:
+    return replace(
+        schedule,
+        alongside=schedule.alongside + sign,
+        running_alongside=schedule.running_alongside + sign * (run.state == "running"),
+    )

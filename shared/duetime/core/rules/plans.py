@@ -60,13 +60,17 @@ def charge(plan: Plan, spec: ScheduleSpec) -> Charge:
     return Charge(mode, plan.usage_price_cents if mode == "usage" else 0)
 
 
+def needs_first_run(schedule: Schedule) -> bool:
+    return not schedule.established and schedule.spec.billing_mode == "subscription"
+
+
 def spend_first_run(plan: Plan, tenant: Tenant, at: int) -> Tenant | None:
     """Without this allowance, moving `startAt` or making a schedule anew would run it at will.
 
     Two periods' worth can be saved up: people try a schedule out, and then set its real time.
     """
-    turn, until = _spend(plan, tenant.first_runs_until, at, saved_periods=2)
-    return replace(tenant, first_runs_until=until) if turn <= at else None
+    available_at, until = _spend(plan, tenant.first_runs_until, at, saved_periods=2)
+    return replace(tenant, first_runs_until=until) if available_at <= at else None
 
 
 def no_first_run(plan: Plan) -> str:
@@ -78,22 +82,23 @@ def no_first_run(plan: Plan) -> str:
 
 def spend_manual_run(plan: Plan, tenant: Tenant, schedule: Schedule, now: int) -> Tenant:
     """One per schedule and fastest cadence. The tenant's share outlives a deleted schedule."""
-    turn, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
+    available_at, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
     if schedule.last_manual_at:
-        turn = max(turn, schedule.last_manual_at + _period(plan))
-    if turn > now:
+        available_at = max(available_at, schedule.last_manual_at + _period(plan))
+    if available_at > now:
         raise over_limit(
             f"the {plan.id} plan allows one manual run or retry for each schedule and "
-            f"{plan.fastest} period; wait until {to_iso(turn)}, {_PAY_PER_USE}"
+            f"{plan.fastest} period; wait until {to_iso(available_at)}, {_PAY_PER_USE}"
         )
     return replace(tenant, manual_runs_until=until)
 
 
 def spend_on_leaving_usage(plan: Plan, tenant: Tenant, schedule: Schedule, now: int) -> Tenant:
     """A job that usage billing let in would now start for nothing, so it counts as a manual run."""
-    unpriced = sum(run.state not in ("running", "retry") for run in schedule.runs.values())
-    turn, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
-    if unpriced > 1 or (unpriced and turn > now):
+    started = schedule.current is not None and schedule.current.state != "ready"
+    unpriced = schedule.unfinished - schedule.running_alongside - started
+    available_at, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
+    if unpriced > 1 or (unpriced and available_at > now):
         raise over_limit(
             f"usage billing allowed jobs that are still waiting ({unpriced:,}); "
             "let them run or cancel them, and then change billingMode"

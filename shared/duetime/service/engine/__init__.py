@@ -1,5 +1,5 @@
 """The engine: it looks at what is due, begins attempts, and stores how they went.
 
-`engine` is the way in. It calls `firing` for a schedule, `starting` for a job and `results` for
-an outcome. They all write through `saving`, which keeps jobs, schedules and the ledger in step.
+`engine` is the way in. It calls `starting` for what is due and `outcomes` for an answer. Those
+change jobs and schedules through `transitions`, which has `apply` write what the rules decide.
 """

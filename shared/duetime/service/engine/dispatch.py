@@ -9,10 +9,10 @@ from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER
 from duetime.core.models.reports import DispatchCounts
 from duetime.core.records.base import Claim
-from duetime.core.rules.claims import unclaimed_times
+from duetime.core.rules.wakeups import unclaimed_times
 from duetime.service.change import Change
 from duetime.service.engine.engine import is_open, set_aside
-from duetime.service.ports import Hit, Wakeup
+from duetime.service.ports import IndexEntry, Wakeup
 from duetime.service.runtime import Runtime
 
 
@@ -26,17 +26,17 @@ def passes(runtime: Runtime, lane: str, most: int = FOREVER) -> Iterator[Dispatc
     It starts at the oldest entry each time, because an index lags.
     """
     until = runtime.clock.now() + runtime.wakeups.lookahead
-    after: Hit | None = None
+    after: IndexEntry | None = None
     # An entry that has moved later comes by again. One that is set aside would do so for ever.
     seen: set[str] = set()
     while size := min(runtime.settings.max_batch, most):
-        hits = runtime.store.due(lane, until, after, size)
-        keys = [hit.key for hit in hits if hit.key not in seen]
+        entries = runtime.store.due(lane, until, after, size)
+        keys = [entry.key for entry in entries if entry.key not in seen]
         seen.update(keys)
         yield (counts := claim(runtime, keys, until) if keys else DispatchCounts())
-        if len(hits) < size:
+        if len(entries) < size:
             return
-        after, most = hits[-1], most - counts.claimed
+        after, most = entries[-1], most - counts.claimed
 
 
 def claim(runtime: Runtime, keys: Sequence[str], until: int) -> DispatchCounts:

@@ -6,18 +6,19 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from duetime.core.errors import Unavailable
+from duetime.core.errors import Contended, Unavailable
 from duetime.core.limits import FOREVER, MINUTE
-from duetime.core.records.base import Record
+from duetime.core.records import lanes
+from duetime.core.records.base import Known
 from duetime.core.records.documents import BlobTombstone
-from duetime.core.records.jobs import RUNNING_LANE, SCHEDULE_LANES, Job
+from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules.attempts import Outcome
 from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.delivery import Delivery
-from duetime.service.engine import firing, results, starting
+from duetime.service.engine import outcomes, starting
 from duetime.service.ports import Sender
 from duetime.service.runtime import Runtime
 
@@ -42,7 +43,7 @@ class Engine:
     def begin(self, keys: Sequence[str]) -> Begun:
         """Looks at each record, and does what is due. A key with nothing due is harmless."""
         begun = Begun([], [])
-        looks = self.runtime.changes([partial(_look, key) for key in keys], keys)
+        looks = self.runtime.changes([partial(_begin, key) for key in keys], keys)
         for key, result in zip(keys, looks, strict=True):
             if isinstance(result, Unavailable):
                 begun.unseen.append(key)
@@ -65,17 +66,15 @@ class Engine:
             log.error("%s in the delivery of %s", type(error).__name__, delivery.job.id)
             return Outcome(f"the delivery raised {type(error).__name__}")
 
-    def finish(self, outcomes: Sequence[Result]) -> list[Result]:
+    def finish(self, results: Sequence[Result]) -> list[Result]:
         """Stores outcomes. Gives back those that the store was unavailable for."""
-        known = {
-            key: delivery.known[key]
-            for delivery, _ in outcomes
-            for key in delivery.changed_by_its_end
-        }
-        rules = [partial(results.delivered, *result) for result in outcomes]
+        known: Known = {}
+        for delivery, _ in results:
+            known |= delivery.known
+        deciders = [partial(_record_answer, result) for result in results]
         unsaved = []
-        for result, error in zip(outcomes, self.runtime.changes(rules, known=known), strict=True):
-            if isinstance(error, Unavailable):
+        for result, error in zip(results, self.runtime.changes(deciders, known=known), strict=True):
+            if isinstance(error, Unavailable | Contended):
                 unsaved.append(result)
             elif error:
                 log.error("could not finish %s", result[0].job.key, exc_info=error)
@@ -84,16 +83,16 @@ class Engine:
     def recover(self) -> None:
         """For a sole dispatcher at its start: whatever was being delivered has been cut short."""
         store = self.runtime.store
-        for lane in store.lanes(RUNNING_LANE):
-            hits = store.due(lane, FOREVER, None, 1000)
-            while hits:
-                keys = [hit.key for hit in hits]
-                hits = store.due(lane, FOREVER, hits[-1], 1000)
-                self.runtime.changes([partial(results.restarted, key) for key in keys], keys)
+        for lane in store.lanes(lanes.RUNNING):
+            entries = store.due(lane, FOREVER, None, 1000)
+            while entries:
+                keys = [entry.key for entry in entries]
+                entries = store.due(lane, FOREVER, entries[-1], 1000)
+                self.runtime.changes([partial(outcomes.recover, key) for key in keys], keys)
 
 
 def is_open(settings: Settings, lane: str) -> bool:
-    return settings.schedules_enabled or not lane.startswith(SCHEDULE_LANES)
+    return settings.schedules_enabled or not lane.startswith(lanes.SCHEDULES)
 
 
 def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
@@ -105,19 +104,29 @@ def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
         log.warning("could not set %s aside", key)
 
 
-def _look(key: str, change: Change) -> Delivery | None:
-    record: Record | None = change.read(key)
-    if not record or not (due := record.due) or due[1] > change.now:
+def process_due(key: str, change: Change) -> Delivery | None:
+    record = change.read(key)
+    if not record or not (due := record.due) or due.at > change.now:
         return None
-    if not is_open(change.settings, due[0]):
+    if not is_open(change.settings, due.lane):
         return None
     match record:
         case Job(status="pending"):
             return starting.start(change, record)
         case Job():
-            results.overdue(change, record)
-        case Schedule():
-            return firing.look(change, record)
+            outcomes.deadline_passed(change, record)
+        case Schedule() if job := starting.fire(change, record):
+            return starting.start(change, job)
         case BlobTombstone():
             documents.remove(change, record)
     return None
+
+
+def _begin(key: str, change: Change) -> Delivery | None:
+    if delivery := process_due(key, change):
+        change.remember_in(delivery.known, delivery.changed_by_its_end)
+    return delivery
+
+
+def _record_answer(result: Result, change: Change) -> None:
+    outcomes.record_answer(change, *result)

@@ -1,27 +1,49 @@
-"""A job comes due. Pauses, edits and plans are checked here, at the last moment."""
+"""What happens to a record that is due: a schedule fires, and a job's attempt begins."""
 
 from msgspec.structs import replace
 
-from duetime.core.ids import random_id
+from duetime.core.ids import job_id, random_id
+from duetime.core.limits import MAX_CATCH_UP
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
-from duetime.core.rules import attempts, plans
+from duetime.core.rules import attempts, events, expiry, plans
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.delivery import Callback, Delivery
-from duetime.service.engine import saving, turns
-from duetime.service.lookups import find_action, plan_of, schedule_of, tenant_of
+from duetime.service.engine.apply import with_action_of
+from duetime.service.engine.transitions import update_job, update_schedule
+from duetime.service.lookups import account_of, find_action, schedule_of
+
+
+def fire(change: Change, schedule: Schedule) -> Job | None:
+    """Makes the jobs for the occurrences that are due. Returns the one that can start now."""
+    tenant, earlier = schedule.tenant, schedule.current
+    if earlier and not change.exists(Job.key_of(tenant, earlier.job_id)):
+        schedule = update_schedule(change, schedule, events.CurrentJobErased())
+    came_due = events.CameDue(
+        change.settings.grace_seconds, account_of(change, tenant), _already_fired(change, schedule)
+    )
+    run = update_schedule(change, schedule, came_due).current
+    if not run or run == earlier or run.state != "ready":
+        return None
+    job = change.require(Job, tenant, run.job_id)
+    return job if job.run_at <= change.now else None
 
 
 def start(change: Change, job: Job) -> Delivery | None:
+    """Begins an attempt, unless the job's schedule now holds it or its action has gone."""
     if job.incarnation:
-        if not (cleared := _under_current_terms(change, job)):
+        if not (cleared := _cleared_by_schedule(change, job)):
             return None
         job = cleared
+    if reason := expiry.too_late(job, change.now):
+        update_job(change, attempts.close(job, "skipped", reason, change.now))
+        return None
     if not (action := find_action(change, job.tenant, job.action, job.uses_shared_action)):
         reason = f"the action {job.action} no longer exists"
-        turns.settle(change, attempts.close(job, "failed", reason, change.now))
+        update_job(change, attempts.close(job, "failed", reason, change.now))
         return None
+    repeat = bool(job.attempts) and job.attempts[-1].open
     job, callback = attempts.begin(job, action.spec, change.now), None
     if action.spec.completion == "callback":
         job = replace(job, callback_secret=job.callback_secret or random_id(32))
@@ -30,39 +52,28 @@ def start(change: Change, job: Job) -> Delivery | None:
             attempts.callback_token(job, job.attempts[-1].number),
         )
     payload = documents.text_of(change, job.tenant, job.payload)
-    return Delivery(saving.save_job(change, job), action, payload, callback, change.snapshot.known)
+    return Delivery(update_job(change, job), action, payload, callback, {}, repeat)
 
 
-def pause_if_over_plan(change: Change, schedule: Schedule) -> str | None:
-    plan = plan_of(change, schedule.tenant)
-    if plan and (breach := plans.breach(plan, tenant_of(change, schedule.tenant), schedule)):
-        saving.pause_automatically(change, schedule, breach.message)
-        return breach.message
-    return None
-
-
-def _under_current_terms(change: Change, job: Job) -> Job | None:
-    """The job as its schedule would have it now, or None if it may not start."""
-    schedule = schedule_of(change, job)
-    if not schedule or schedule.ended or schedule.runs[job.id].fate:
-        turns.settle(change, job)
+def _cleared_by_schedule(change: Change, job: Job) -> Job | None:
+    """The job with its schedule's action, payload and price of this moment, if it may start."""
+    if not (schedule := schedule_of(change, job)):
+        update_job(change, job)  # This cancels it.
         return None
-    if schedule.paused:
-        held = not schedule.runs[job.id].despite_pause
-    else:
-        held = pause_if_over_plan(change, schedule) is not None
-    if held:
-        saving.save_job(change, replace(job, hold="paused"))
+    account = account_of(change, job.tenant)
+    schedule = update_schedule(change, schedule, events.JobCameDue(job, account))
+    job = change.require(Job, job.tenant, job.id)
+    if job.hold or job.finished:
         return None
-    if job.uses_shared_action and not schedule.uses_shared_action:
-        # What the operator's generator answered must not show once the job is the tenant's own.
-        job = replace(job, attempts=tuple(replace(each, response=None) for each in job.attempts))
-    plan = plan_of(change, job.tenant)
-    started = bool(job.attempts) and job.attempts[-1].number > job.attempt_offset
-    return replace(
-        job,
-        action=schedule.spec.action,
-        uses_shared_action=schedule.uses_shared_action,
-        payload=schedule.payload,
-        charge=job.charge if started else plan and plans.charge(plan, schedule.spec),
-    )
+    price = plans.charge(account.plan, schedule.spec) if account else None
+    charge = job.charge if job.has_started else price
+    return replace(with_action_of(schedule, job), payload=schedule.payload, charge=charge)
+
+
+def _already_fired(change: Change, schedule: Schedule) -> frozenset[int]:
+    if not schedule.next_at or schedule.next_at > schedule.revisit_until:
+        return frozenset()
+    due = schedule.recurrence.between(schedule.next_at, change.now, MAX_CATCH_UP)
+    keys = {Job.key_of(schedule.tenant, job_id(schedule.incarnation, at)): at for at in due}
+    change.snapshot.fetch(keys)
+    return frozenset(at for key, at in keys.items() if change.exists(key))

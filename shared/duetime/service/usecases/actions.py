@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from duetime.core import addresses
-from duetime.core.errors import Conflict, Invalid, shown
+from duetime.core.errors import Conflict, Invalid, Unreadable, shown
 from duetime.core.models.actions import ActionRequest, ActionView
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.conversion import to_reply, to_stored
@@ -18,16 +18,17 @@ from duetime.core.records.actions import (
     Action,
     ActionSpec,
     RetryPolicy,
+    Target,
     users_of,
 )
-from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Record
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Index, Record
 from duetime.core.times import optional_datetime
 from duetime.core.values import known_fields
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.lookups import find_action
+from duetime.service.lookups import find_action, tenant_of
 from duetime.service.paging import Source, everything, page
-from duetime.service.ports import Hit, Listing
+from duetime.service.ports import IndexEntry, Listing
 
 
 @needs("manager")
@@ -49,8 +50,11 @@ def get_action(caller: Caller, service: str, action: str) -> ActionView:
 @needs("viewer")
 def list_actions(caller: Caller, query: PageQuery) -> Page[ActionView]:
     """List the tenant's actions, and those that the operator shares."""
-    shared = everything(caller.runtime, Action, Listing(1, [SHARED_ACTIONS]))
-    source = Source(Listing(0, [Action.listing(caller.tenant)]), [Hit(0, a.key) for a in shared])
+    shared = everything(caller.runtime, Action, Listing(Index.BY_PARENT, [SHARED_ACTIONS]))
+    source = Source(
+        Listing(Index.BY_OWNER, [Action.listing(caller.tenant)]),
+        [IndexEntry(0, a.key) for a in shared],
+    )
     return page(caller.runtime, Action, source, query, lambda _, found: _view(caller, found))
 
 
@@ -59,37 +63,51 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
     """Delete an action that no schedule or work uses."""
     name = _changeable(f"{service}/{action}")
 
-    def rule(change: Change) -> None:
-        found = change.require(Action, caller.tenant, name)
+    def decide(change: Change) -> None:
+        if not change.exists(key := Action.key_of(caller.tenant, name)):
+            raise Action.not_found(name)
         _refuse_if_used(caller, name, shared=False)
-        _guard_sharing(caller, found, stays_shared=False)
-        change.delete(found.key)
+        if tenant_of(change, caller.tenant).notify_action == name:
+            raise Conflict(
+                f"the tenant {caller.tenant} has its notifications sent to {name}; "
+                "change its notifyAction first",
+                code="ACTION_IN_USE",
+            )
+        try:
+            _guard_sharing(caller, change.require(Action, caller.tenant, name), stays_shared=False)
+        except Unreadable:
+            if caller.tenant == DEFAULT_TENANT:
+                caller.require("operator", "deleting a damaged action, which may be shared,")
+        change.delete(key)
 
-    caller.runtime.change(rule)
+    caller.runtime.change(decide)
     return Deleted()
 
 
 def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
     _changeable(name)
-    trusted = caller.runtime.private_targets and caller.can("operator")
-    _admit(caller, spec, trusted)
 
-    def rule(change: Change) -> Action:
-        if before := change.get(Action, caller.tenant, name):
+    def decide(change: Change) -> Action:
+        before = change.get(Action, caller.tenant, name)
+        trusted = caller.runtime.private_targets and caller.can("operator")
+        # A target that stays as it is keeps its standing, whoever edits the rest.
+        if before and before.spec.target == spec.target:
+            trusted = trusted or before.trusted
+        else:
+            _check_target(caller, spec.target, trusted)
+        _check_sharing(caller, spec)
+        if before:
             _guard_sharing(caller, before, spec.shared)
-        secret = before.signing_secret if before else f"whsec_{b64encode(os.urandom(32)).decode()}"
-        return change.put(
-            Action(
-                tenant=caller.tenant,
-                id=name,
-                spec=spec,
-                signing_secret=secret,
-                updated_at=change.now,
-                trusted=trusted,
-            )
+        action = before or Action(
+            tenant=caller.tenant, id=name, spec=spec, signing_secret=new_secret(), updated_at=0
         )
+        return change.put(replace(action, spec=spec, updated_at=change.now, trusted=trusted))
 
-    return _view(caller, caller.runtime.change(rule))
+    return _view(caller, caller.runtime.change(decide))
+
+
+def new_secret() -> str:
+    return f"whsec_{b64encode(os.urandom(32)).decode()}"
 
 
 def _changeable(name: str) -> str:
@@ -98,12 +116,15 @@ def _changeable(name: str) -> str:
     return name
 
 
-def _admit(caller: Caller, spec: ActionSpec, trusted: bool) -> None:
-    target, granted = spec.target, caller.runtime.target_arns
+def _check_sharing(caller: Caller, spec: ActionSpec) -> None:
     if spec.shared:
         caller.require("operator", "sharing an action")
         if caller.tenant != DEFAULT_TENANT:
             raise Invalid("shared: only an action of the default tenant can be", field="shared")
+
+
+def _check_target(caller: Caller, target: Target, trusted: bool) -> None:
+    granted = caller.runtime.target_arns
     if target.arn:
         caller.require("operator", f"a {target.type} target")
         if granted is not None and target.arn not in granted:
@@ -131,7 +152,7 @@ def _guard_sharing(caller: Caller, action: Action, stays_shared: bool) -> None:
 
 
 def _refuse_if_used(caller: Caller, name: str, shared: bool) -> None:
-    listing = Listing(1, [users_of(caller.tenant, name, shared)[0]])
+    listing = Listing(Index.BY_PARENT, [users_of(caller.tenant, name, shared).name])
     if user := next(everything(caller.runtime, Record, listing), None):
         remedy = 'keep "shared": true' if shared else "change or delete that first"
         raise Conflict(

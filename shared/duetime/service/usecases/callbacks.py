@@ -16,7 +16,8 @@ from duetime.core.rules.attempts import Outcome
 from duetime.service import documents
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.engine import results, turns
+from duetime.service.engine import outcomes
+from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import find_action
 
 _MOST_READ = 16 * 1024
@@ -30,7 +31,7 @@ def complete(caller: Caller, tenant_id: str, job_id: str, body: CompleteRequest)
         if body.result is not None:
             result = encode_payload(body.result, "result")
             job = replace(job, result=documents.keep(change, job.tenant, result))
-        return results.conclude(change, replace(job, history_id=body.history_id), Outcome())
+        return outcomes.end_attempt(change, replace(job, history_id=body.history_id), Outcome())
 
     return _report(caller, tenant_id, job_id, "succeeded", succeed)
 
@@ -46,7 +47,7 @@ def fail(caller: Caller, tenant_id: str, job_id: str, body: FailRequest) -> Rece
         if action:
             for secret in secrets_of(action.spec.target.url, action.spec.target.headers):
                 error = error.replace(secret, HIDDEN)
-        return results.conclude(change, job, Outcome(error or FailRequest().error))
+        return outcomes.end_attempt(change, job, Outcome(error or FailRequest().error))
 
     return _report(caller, tenant_id, job_id, "failed", conclude)
 
@@ -56,7 +57,7 @@ def heartbeat(caller: Caller, tenant_id: str, job_id: str) -> Receipt:
     """Report that the work goes on, which starts its time-out afresh."""
 
     def extend(change: Change, job: Job) -> Job:
-        return turns.settle(change, attempts.keep_waiting(job, Outcome(), change.now))
+        return update_job(change, attempts.keep_waiting(job, Outcome(), change.now))
 
     return _report(caller, tenant_id, job_id, "running", extend)
 
@@ -68,8 +69,8 @@ def _report(
     outcome: AttemptOutcome,
     apply: Callable[[Change, Job], Job],
 ) -> Receipt:
-    def rule(change: Change) -> Receipt:
-        job, number = _attempt_of(change.get(Job, tenant, job_id), caller.bearer)
+    def decide(change: Change) -> Receipt:
+        job, number = attempt_of(change.get(Job, tenant, job_id), caller.bearer)
         last = job.attempts[-1]
         if last.number == number and last.open:
             job = apply(change, job)
@@ -80,12 +81,12 @@ def _report(
             )
         return Receipt(job_id=job.id, status=job.status)
 
-    return caller.runtime.change(rule)
+    return caller.runtime.change(decide)
 
 
-def _attempt_of(job: Job | None, token: str) -> tuple[Job, int]:
+def attempt_of(job: Job | None, token: str) -> tuple[Job, int]:
     found = re.fullmatch(r"(\d{1,9})\.[0-9a-f]+", token, re.ASCII)
-    if job and job.callback_secret and found:
+    if job and job.attempts and job.callback_secret and found:
         number = int(found[1])
         if hmac.compare_digest(token, attempts.callback_token(job, number)):
             return job, number

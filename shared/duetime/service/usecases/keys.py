@@ -3,7 +3,7 @@
 from duetime.core.models.accounts import KeyRequest, KeyView, NewKey
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.records.accounts import ApiKey
-from duetime.core.records.base import GLOBAL
+from duetime.core.records.base import GLOBAL, Index
 from duetime.core.times import to_datetime
 from duetime.service.access import Caller, digest, mint_key, needs
 from duetime.service.change import Change
@@ -16,7 +16,7 @@ def create_key(caller: Caller, body: KeyRequest) -> NewKey:
     """Make a key, up to the caller's own role. It is shown once, and only its hash is kept."""
     caller.require(body.role, f"making a key with the {body.role} role")
 
-    def rule(change: Change) -> NewKey:
+    def decide(change: Change) -> NewKey:
         key_id, key = mint_key()
         stored = ApiKey(
             tenant=GLOBAL,
@@ -29,13 +29,13 @@ def create_key(caller: Caller, body: KeyRequest) -> NewKey:
         )
         return NewKey(key=key, **dict(_view(change, change.put(stored))))
 
-    return caller.runtime.change(rule)
+    return caller.runtime.change(decide)
 
 
 @needs("manager")
 def list_keys(caller: Caller, query: PageQuery) -> Page[KeyView]:
     """List keys, oldest first."""
-    source = Source(Listing(0, [ApiKey.listing(caller.tenant)]))
+    source = Source(Listing(Index.BY_OWNER, [ApiKey.listing(caller.tenant)]))
     return page(caller.runtime, ApiKey, source, query, _view)
 
 
@@ -43,7 +43,7 @@ def list_keys(caller: Caller, query: PageQuery) -> Page[KeyView]:
 def delete_key(caller: Caller, key_id: str) -> Deleted:
     """Revoke a key, up to the caller's own role. The next request with it fails."""
 
-    def rule(change: Change) -> Deleted:
+    def decide(change: Change) -> Deleted:
         key = change.require(ApiKey, GLOBAL, key_id)
         if key.owner != caller.tenant:
             raise ApiKey.not_found(key_id)
@@ -51,7 +51,7 @@ def delete_key(caller: Caller, key_id: str) -> Deleted:
         change.delete(key.key)
         return Deleted()
 
-    return caller.runtime.change(rule)
+    return caller.runtime.change(decide)
 
 
 def _view(_: Change, key: ApiKey) -> KeyView:

@@ -3,10 +3,11 @@
 from duetime.core.errors import Unavailable
 from duetime.core.models.base import Page, PageQuery
 from duetime.core.models.reports import DispatchCounts, DispatchRequest, Health, NotificationView
+from duetime.core.records.base import Index
 from duetime.core.records.reports import Notification
 from duetime.service.access import Caller, needs
 from duetime.service.engine.dispatch import open_lanes, passes
-from duetime.service.engine.notifying import notification_view
+from duetime.service.engine.notifications import notification_view
 from duetime.service.paging import Source, page
 from duetime.service.ports import Listing
 
@@ -14,7 +15,7 @@ from duetime.service.ports import Listing
 @needs("viewer")
 def list_notifications(caller: Caller, query: PageQuery) -> Page[NotificationView]:
     """List notifications, newest first."""
-    source = Source(Listing(0, [Notification.listing(caller.tenant)], descending=True))
+    source = Source(Listing(Index.BY_OWNER, [Notification.listing(caller.tenant)], descending=True))
     return page(caller.runtime, Notification, source, query, lambda _, n: notification_view(n))
 
 

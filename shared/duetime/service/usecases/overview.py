@@ -11,7 +11,7 @@ from duetime.core.errors import Unreadable
 from duetime.core.limits import DAY, MINUTE
 from duetime.core.models.base import PageQuery, Reply
 from duetime.core.models.jobs import JobStatus
-from duetime.core.records.base import R
+from duetime.core.records.base import Index, R
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.times import optional_datetime, to_datetime
@@ -76,14 +76,14 @@ def recent_runs(caller: Caller) -> RecentRuns:
         return Result(status=job.status, finished_at=job.finished_at or job.run_at)
 
     names = [Job.listing(caller.tenant, each) for each in ("succeeded", "failed", "skipped")]
-    source = Source(Listing(0, names, descending=True))
+    source = Source(Listing(Index.BY_OWNER, names, descending=True))
     found = page(caller.runtime, Job, source, PageQuery(limit=RECENT_RUNS), result)
     cut_at = found.items[-1].finished_at if found.next_cursor and found.items else None
     return RecentRuns(results=found.items, cut_at=cut_at)
 
 
 def _paused(caller: Caller, told: set[str]) -> list[Trouble]:
-    listing = Listing(0, [Schedule.listing(caller.tenant, "paused")])
+    listing = Listing(Index.BY_OWNER, [Schedule.listing(caller.tenant, "paused")])
     return [
         Trouble(
             at=optional_datetime(schedule.last_run_at),
@@ -99,7 +99,7 @@ def _paused(caller: Caller, told: set[str]) -> list[Trouble]:
 
 def _overdue(caller: Caller) -> list[Trouble]:
     since = caller.runtime.clock.now() - OVERDUE_AFTER
-    listing = Listing(2, [Job.listing(caller.tenant, "soonest")], most=since * 1000)
+    listing = Listing(Index.EXTRA, [Job.listing(caller.tenant, "soonest")], most=since * 1000)
     # A job made for a time already past is late only from when it was made.
     return [
         _trouble(job, max(job.run_at, job.created_at))
@@ -110,7 +110,7 @@ def _overdue(caller: Caller) -> list[Trouble]:
 
 def _failed(caller: Caller, told: set[str]) -> list[Trouble]:
     since = caller.runtime.clock.now() - DAY
-    listing = Listing(0, [Job.listing(caller.tenant, "failed")], descending=True)
+    listing = Listing(Index.BY_OWNER, [Job.listing(caller.tenant, "failed")], descending=True)
     jobs = sorted(_head(caller, Job, listing, told), key=lambda job: -(job.finished_at or 0))
     return [
         _trouble(job, job.finished_at)
@@ -121,7 +121,7 @@ def _failed(caller: Caller, told: set[str]) -> list[Trouble]:
 
 def _head(caller: Caller, kind: type[R], listing: Listing, ids: Iterable[str] = ()) -> list[R]:
     """The first records of a listing, and those with these ids. Any may have left it since."""
-    listed = (hit.key for hit in caller.runtime.store.list(listing, None, HEAD))
+    listed = (entry.key for entry in caller.runtime.store.list(listing, None, HEAD))
     keys = dict.fromkeys([*listed, *(kind.key_of(caller.tenant, id) for id in sorted(ids))])
     change, records = caller.runtime.read(keys), []
     for key in keys:

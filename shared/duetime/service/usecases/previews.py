@@ -14,7 +14,7 @@ from duetime.core.calendar.timing import Timing
 from duetime.core.limits import DAY, FOREVER, MAX_PREVIEW, SECOND
 from duetime.core.models.timing import Adjusted, Preview, PreviewRequest
 from duetime.core.records.schedules import Schedule
-from duetime.core.rules import schedules
+from duetime.core.rules import next_run
 from duetime.core.times import MILLISECOND, optional_datetime, to_datetime, to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.usecases import scheduling
@@ -100,7 +100,7 @@ def _adjusted(timing: Timing, anchor: int, after: int, through: int) -> list[Adj
 
 def _edited(schedule: Schedule, timing: Timing, now: int) -> Schedule:
     spec = replace(schedule.spec, **asdict(timing))
-    return schedules.edit(replace(schedule, paused=False), spec, now)
+    return next_run.with_spec(replace(schedule, paused=False), spec, now)
 
 
 def _clock_change(

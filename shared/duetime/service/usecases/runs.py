@@ -10,11 +10,13 @@ from duetime.core.models.schedules import Backfill, BackfillRequest
 from duetime.core.records.accounts import Plan
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Run, Schedule
-from duetime.core.rules import overlap, plans, schedules
+from duetime.core.rules import attempts, overlap, plans
+from duetime.core.rules.events import RunsRequested
 from duetime.core.times import to_iso, to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.engine import saving, turns
+from duetime.service.engine.apply import new_job, write_job
+from duetime.service.engine.transitions import update_schedule
 from duetime.service.lookups import plan_of, tenant_of
 from duetime.service.usecases import scheduling
 from duetime.service.usecases.schedules import changeable
@@ -25,10 +27,10 @@ from duetime.service.usecases.submissions import earlier_job, keyed_job_id, tick
 def run_schedule(caller: Caller, schedule_id: str) -> Ticket:
     """Make one job now. It obeys `overlap`, and leaves the next occurrence alone."""
 
-    def rule(change: Change) -> Ticket:
+    def decide(change: Change) -> Ticket:
         return run_now(caller, change, changeable(change, caller.tenant, schedule_id))
 
-    return scheduling.change_schedule(caller, schedule_id, rule)
+    return scheduling.change_schedule(caller, schedule_id, decide)
 
 
 @needs("editor")
@@ -36,30 +38,31 @@ def backfill_schedule(caller: Caller, schedule_id: str, body: BackfillRequest) -
     """Make a job for each occurrence of a past period, to run in order."""
     backfill_id = caller.idempotency_key or random_id()
 
-    def rule(change: Change) -> Backfill:
+    def decide(change: Change) -> Backfill:
         schedule = changeable(change, caller.tenant, schedule_id)
         if plan := _binding_plan(change, schedule):
             raise plans.over_limit(
                 f'the {plan.id} plan has no backfill; use "billingMode": "usage"'
             )
-        runs = {
-            job_id(schedule.incarnation, backfill_id, at): Run(at, "backfill", despite_pause=True)
+        runs = [
+            Run(job_id(schedule.incarnation, backfill_id, at), at, "backfill")
             for at in _occurrences(schedule, body, change.now)
-        }
+        ]
         new = _not_yet_made(change, schedule, runs) if caller.idempotency_key else runs
-        if len(schedule.runs) + len(new) > MAX_UNFINISHED:
+        if schedule.unfinished + len(new) > MAX_UNFINISHED:
             raise Conflict(
                 f"the schedule would have over {MAX_UNFINISHED:,} unfinished jobs; "
                 "wait for the earlier ones"
             )
-        turns.advance(change, change.put(overlap.admit(schedule, new)))
+        if new:
+            update_schedule(change, schedule, RunsRequested(tuple(new)))
         tickets = [
-            Ticket(scheduled=False, job_id=id, run_at_ms=run.at, status="pending")
-            for id, run in runs.items()
+            Ticket(scheduled=False, job_id=run.job_id, run_at_ms=run.at, status="pending")
+            for run in runs
         ]
         return Backfill(items=tickets, count=len(tickets))
 
-    return scheduling.change_schedule(caller, schedule_id, rule)
+    return scheduling.change_schedule(caller, schedule_id, decide)
 
 
 def run_now(caller: Caller, change: Change, schedule: Schedule) -> Ticket:
@@ -67,34 +70,33 @@ def run_now(caller: Caller, change: Change, schedule: Schedule) -> Ticket:
     fingerprint = derived_id("run", schedule.id) if key else None
     if earlier := earlier_job(change, caller.tenant, key, fingerprint):
         return ticket(earlier)
-    run = _manual(change)
-    job = schedules.new_job(schedule, keyed_job_id(caller.tenant, key), run, change.serial())
-    job = replace(job, fingerprint=fingerprint)
+    run = Run(keyed_job_id(caller.tenant, key), change.now, "manual", state="ready")
+    job = new_job(change, schedule, run)
+    job = replace(job, fingerprint=fingerprint, traceparent=caller.traceparent)
     plan = _binding_plan(change, schedule)
     if reason := overlap.refusal(schedule, run):
-        return ticket(saving.end_job(change, replace(job, skipped_count=1), "skipped", reason))
-    return ticket(_join(change, schedule, plan, job))
+        job = attempts.close(replace(job, skipped_count=1), "skipped", reason, change.now)
+        return ticket(write_job(change, job, schedule))
+    return ticket(_request_run(change, schedule, plan, job))
 
 
 def run_again(change: Change, schedule: Schedule, job: Job) -> Job:
+    """A job that a user retries queues like a backfill's, so it displaces no newer run."""
     scheduling.require_enabled(change.settings)
     plan = _binding_plan(change, schedule)
-    if reason := overlap.refusal(schedule, _manual(change)):
+    if reason := overlap.refusal(schedule, overlap.run_of(job)):
         raise Conflict(f"{job.id} can't run now: {reason}; retry it later")
-    return _join(change, schedule, plan, replace(job, hold="queued"))
+    return _request_run(change, schedule, plan, job)
 
 
-def _manual(change: Change) -> Run:
-    return Run(change.now, "manual", "queued", despite_pause=True)
-
-
-def _join(change: Change, schedule: Schedule, plan: Plan | None, job: Job) -> Job:
+def _request_run(change: Change, schedule: Schedule, plan: Plan | None, job: Job) -> Job:
     if plan:
         tenant = tenant_of(change, schedule.tenant)
         change.put(plans.spend_manual_run(plan, tenant, schedule, change.now))
         schedule = replace(schedule, last_manual_at=change.now)
-    change.put(overlap.admit(schedule, {job.id: _manual(change)}))
-    return turns.settle(change, job)
+    write_job(change, replace(job, hold="queued"), schedule)
+    update_schedule(change, schedule, RunsRequested((overlap.run_of(job),)))
+    return change.require(Job, job.tenant, job.id)
 
 
 def _binding_plan(change: Change, schedule: Schedule) -> Plan | None:
@@ -128,10 +130,11 @@ def _occurrences(schedule: Schedule, body: BackfillRequest, now: int) -> list[in
     return times
 
 
-def _not_yet_made(change: Change, schedule: Schedule, runs: dict[str, Run]) -> dict[str, Run]:
-    change.snapshot.fetch(Job.key_of(schedule.tenant, id) for id in runs)
-    return {
-        id: run
-        for id, run in runs.items()
-        if id not in schedule.runs and not change.get(Job, schedule.tenant, id)
-    }
+def _not_yet_made(change: Change, schedule: Schedule, runs: list[Run]) -> list[Run]:
+    change.snapshot.fetch(Job.key_of(schedule.tenant, run.job_id) for run in runs)
+    unwritten = {run.job_id for run in schedule.unwritten}
+    return [
+        run
+        for run in runs
+        if run.job_id not in unwritten and not change.get(Job, schedule.tenant, run.job_id)
+    ]

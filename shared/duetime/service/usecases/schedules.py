@@ -3,8 +3,10 @@
 import heapq
 from typing import get_args
 
+from msgspec.structs import replace
+
 from duetime.core.bodies import payload_for
-from duetime.core.errors import Conflict
+from duetime.core.errors import Conflict, Unreadable
 from duetime.core.limits import FOREVER
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.conversion import to_reply, to_stored
@@ -14,16 +16,19 @@ from duetime.core.models.schedules import (
     ScheduleStatus,
     ScheduleView,
 )
-from duetime.core.records.jobs import SCHEDULE_LANES
+from duetime.core.records import lanes
+from duetime.core.records.base import Index
 from duetime.core.records.schedules import Schedule, ScheduleSpec, work_of
+from duetime.core.rules import events
 from duetime.core.times import optional_datetime, to_datetime, to_ms
 from duetime.core.values import known_fields
 from duetime.service import documents
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.lookups import own_action
+from duetime.service.engine.transitions import update_schedule
+from duetime.service.lookups import own_action, tenant_of
 from duetime.service.paging import Source, page
-from duetime.service.ports import Listing
+from duetime.service.ports import IndexEntry, Listing
 from duetime.service.usecases import previews, scheduling
 
 _UPCOMING_SCAN = 200
@@ -36,15 +41,15 @@ def put_schedule(caller: Caller, schedule_id: str, body: ScheduleRequest) -> Sch
     refuse_if_of_work(schedule_id)
     spec = to_stored(ScheduleSpec, body, "payload", "enabled")
 
-    def rule(change: Change) -> ScheduleView:
+    def decide(change: Change) -> ScheduleView:
         action = own_action(change, caller.tenant, spec.action)
         payload = payload_for(action.spec.target, body.payload)
         before = change.get(Schedule, caller.tenant, schedule_id)
-        previews.check_timing(spec, before.spec if before else None, change.now)
-        new = scheduling.revised(change, caller.tenant, schedule_id, spec, payload, body.enabled)
-        return _view(change, scheduling.save(change, new))
+        saved = scheduling.save(change, caller.tenant, schedule_id, spec, payload, body.enabled)
+        previews.check_timing(spec, before.spec if before else None, change.now, saved.anchor)
+        return _view(change, saved)
 
-    return scheduling.change_schedule(caller, schedule_id, rule)
+    return scheduling.change_schedule(caller, schedule_id, decide)
 
 
 @needs("viewer")
@@ -59,7 +64,9 @@ def list_schedules(caller: Caller, query: ScheduleQuery) -> Page[ScheduleView]:
     """List schedules by id."""
     scheduling.require_enabled(caller.runtime.settings)
     statuses = [query.status] if query.status else get_args(ScheduleStatus)
-    source = Source(Listing(0, [Schedule.listing(caller.tenant, status) for status in statuses]))
+    source = Source(
+        Listing(Index.BY_OWNER, [Schedule.listing(caller.tenant, status) for status in statuses])
+    )
     before = query.due_before and to_ms(query.due_before)
 
     def view(change: Change, schedule: Schedule) -> ScheduleView | None:
@@ -73,38 +80,64 @@ def list_schedules(caller: Caller, query: ScheduleQuery) -> Page[ScheduleView]:
 def upcoming_schedules(caller: Caller, limit: int) -> list[ScheduleView]:
     """The schedules that fire next, from the head of each lane of the due index."""
     store, own = caller.runtime.store, Schedule.key_of(caller.tenant, "")
-    lanes = store.lanes(f"{SCHEDULE_LANES}/{caller.tenant}/")
-    heads = (hit for lane in lanes for hit in store.due(lane, FOREVER, None, _UPCOMING_SCAN))
-    hits = heapq.nsmallest(limit, (hit for hit in heads if hit.key.startswith(own)))
+    names = store.lanes(f"{lanes.SCHEDULES}/{caller.tenant}/")
+    heads = (entry for lane in names for entry in store.due(lane, FOREVER, None, _UPCOMING_SCAN))
+    entries = heapq.nsmallest(limit, (entry for entry in heads if entry.key.startswith(own)))
 
     def view(change: Change, schedule: Schedule) -> ScheduleView | None:
         return _view(change, schedule) if schedule.status == "active" else None
 
-    source = Source(Listing(0, []), hits)
+    source = Source(Listing(Index.BY_OWNER, []), entries)
     return page(caller.runtime, Schedule, source, PageQuery(limit=limit), view, _blobs).items
 
 
 @needs("editor")
 def pause_schedule(caller: Caller, schedule_id: str) -> ScheduleView:
     """Stop firing, and hold the jobs that are waiting."""
-    return _switch(caller, schedule_id, enabled=False)
+    return _switch(caller, schedule_id, events.Paused())
 
 
 @needs("editor")
 def resume_schedule(caller: Caller, schedule_id: str) -> ScheduleView:
     """Fire again from the next occurrence, and release the jobs that were held."""
-    return _switch(caller, schedule_id, enabled=True)
+    return _switch(caller, schedule_id, events.Resumed())
 
 
 @needs("editor")
 def delete_schedule(caller: Caller, schedule_id: str) -> Deleted:
     """Delete a schedule, and cancel the jobs that are waiting."""
 
-    def rule(change: Change) -> Deleted:
-        scheduling.end(change, changeable(change, caller.tenant, schedule_id), deleted=True)
+    def decide(change: Change) -> Deleted:
+        scheduling.require_enabled(change.settings)
+        refuse_if_of_work(schedule_id)
+        if not delete(caller, change, schedule_id):
+            raise Schedule.not_found(schedule_id)
         return Deleted()
 
-    return scheduling.change_schedule(caller, schedule_id, rule)
+    return scheduling.end(caller, schedule_id, decide)
+
+
+def delete(caller: Caller, change: Change, schedule_id: str) -> bool:
+    """Deletes the schedule even if it is damaged. False if there is none."""
+    try:
+        schedule = change.get(Schedule, caller.tenant, schedule_id)
+    except Unreadable:
+        _delete_damaged(caller, change, Schedule.key_of(caller.tenant, schedule_id))
+        return True
+    if not schedule or schedule.ended == "deleted":
+        return False
+    update_schedule(change, schedule, events.Ended("deleted"))
+    return True
+
+
+def _delete_damaged(caller: Caller, change: Change, key: str) -> None:
+    """Only its listing can tell whether it took one of the plan's places."""
+    active = Listing(Index.BY_OWNER, [Schedule.listing(caller.tenant, "active")])
+    just_before = IndexEntry(0, key[:-1] + chr(ord(key[-1]) - 1) + "~")
+    if IndexEntry(0, key) in caller.runtime.store.list(active, just_before, 1):
+        tenant = tenant_of(change, caller.tenant)
+        change.put(replace(tenant, active_schedules=tenant.active_schedules - 1))
+    change.delete(key)
 
 
 def changeable(change: Change, tenant: str, schedule_id: str) -> Schedule:
@@ -118,13 +151,12 @@ def refuse_if_of_work(schedule_id: str) -> None:
         raise Conflict(f"{schedule_id} belongs to a work; change it at /works/{work}/schedule")
 
 
-def _switch(caller: Caller, schedule_id: str, enabled: bool) -> ScheduleView:
-    def rule(change: Change) -> ScheduleView:
+def _switch(caller: Caller, schedule_id: str, event: events.Event) -> ScheduleView:
+    def decide(change: Change) -> ScheduleView:
         schedule = changeable(change, caller.tenant, schedule_id)
-        switched = scheduling.switched(schedule, enabled, change.now)
-        return _view(change, scheduling.save(change, switched))
+        return _view(change, scheduling.update(change, schedule, event))
 
-    return scheduling.change_schedule(caller, schedule_id, rule)
+    return scheduling.change_schedule(caller, schedule_id, decide)
 
 
 def _blobs(schedule: Schedule) -> list[str]:

@@ -1,20 +1,25 @@
-"""The steps that change a schedule, shared by plain schedules and the schedules of works."""
+"""What plain schedules and the schedules of works share: saving a change within the plan."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-from msgspec.structs import replace
-
-from duetime.core.errors import Contended, Invalid, Unavailable
+from duetime.core.errors import Contended, Invalid, Unavailable, Unreadable
 from duetime.core.ids import random_id
+from duetime.core.records.base import Index
+from duetime.core.records.documents import Document
+from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule, ScheduleSpec
-from duetime.core.rules import plans, schedules
+from duetime.core.rules import events, next_run, plans
 from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.access import Caller
 from duetime.service.change import Change
-from duetime.service.engine import saving, turns
-from duetime.service.lookups import plan_of, tenant_of
+from duetime.service.engine.transitions import update_job, update_schedule
+from duetime.service.lookups import account_of, plan_of, tenant_of
+from duetime.service.paging import MAX_SCAN
+from duetime.service.ports import Listing
 
 T = TypeVar("T")
 
@@ -35,101 +40,110 @@ def existing(change: Change, tenant: str, schedule_id: str) -> Schedule:
     return schedule
 
 
-def change_schedule(caller: Caller, schedule_id: str, rule: Callable[[Change], T]) -> T:
-    """Commits the rule, and then whatever moves on the schedule's jobs didn't fit with it."""
+def change_schedule(caller: Caller, schedule_id: str, decide: Callable[[Change], T]) -> T:
+    """Commits the change, and then whatever work on the backlog didn't fit in with it."""
 
-    def unsettled(change: Change) -> Schedule | None:
-        schedule = change.get(Schedule, caller.tenant, schedule_id)
-        return schedule if schedule and schedule.unsettled_at else None
+    def unfinished(change: Change) -> Schedule | None:
+        with suppress(Unreadable):  # It can still be deleted.
+            schedule = change.get(Schedule, caller.tenant, schedule_id)
+            if schedule and schedule.continue_at and schedule.continue_at <= change.now:
+                return schedule
+        return None
 
     def carry_on(change: Change) -> bool:
-        return (schedule := unsettled(change)) is not None and turns.advance(change, schedule)
+        if schedule := unfinished(change):
+            update_schedule(change, schedule, None)
+        return unfinished(change) is not None
 
     def attempt(change: Change) -> tuple[list[T], bool]:
         # An ended schedule must be rid of its jobs before another takes its id.
-        if (schedule := unsettled(change)) and schedule.ended:
+        if (schedule := unfinished(change)) and schedule.ended:
             return [], carry_on(change)
-        return [rule(change)], unsettled(change) is not None
+        return [decide(change)], unfinished(change) is not None
 
     done: list[T] = []
     more = False
     while not done:
         done, more = caller.runtime.change(attempt)
-    try:
+    # If this fails, the change is made and the schedule is due, so the engine does the rest.
+    with suppress(Unavailable, Contended):
         while more:
             more = caller.runtime.change(carry_on)
-    except (Unavailable, Contended):
-        pass  # The change is made, and the schedule is due: the engine does the rest.
     return done[0]
 
 
-def revised(
-    change: Change, tenant: str, id: str, spec: ScheduleSpec, payload: bytes, enabled: bool | None
+def save(
+    change: Change,
+    tenant: str,
+    id: str,
+    spec: ScheduleSpec,
+    payload: bytes,
+    enabled: bool | None,
+    uses_shared_action: bool = False,
 ) -> Schedule:
-    """The schedule with this spec, made if there is none. It is not saved yet."""
-    now, before = change.now, change.get(Schedule, tenant, id)
-    if before and not before.ended:
-        schedule = with_payload(change, schedules.edit(before, spec, now), payload)
-    else:
-        schedule = Schedule(
-            tenant=tenant,
-            id=id,
-            incarnation=random_id(),
-            created_at=now,
-            spec=spec,
-            payload=documents.keep(change, tenant, payload),
-            anchor=spec.anchor(now),
-        )
-        schedule = schedules.start(schedule, now)
-    # Saving `enabled: false` again is not a further pause, which would hold a backfill.
-    unchanged = enabled is None or enabled != schedule.paused
-    return schedule if unchanged else switched(schedule, bool(enabled), now)
+    """Edits the schedule, or makes it if there is none."""
+    schedule = change.get(Schedule, tenant, id)
+    document = payload_document(change, tenant, schedule, payload)
+    schedule = schedule or Schedule(
+        tenant=tenant,
+        id=id,
+        incarnation=random_id(),
+        created_at=change.now,
+        spec=spec,
+        payload=document,
+        anchor=spec.anchor(change.now),
+    )
+    return update(change, schedule, events.Edited(spec, document, uses_shared_action, enabled))
 
 
-def switched(schedule: Schedule, enabled: bool, now: int) -> Schedule:
-    return schedules.resume(schedule, now) if enabled else schedules.pause(schedule, "paused")
+def payload_document(
+    change: Change, tenant: str, schedule: Schedule | None, payload: bytes
+) -> Document:
+    """The one that the schedule has, if that holds the same text."""
+    if schedule and not schedule.ended:
+        with suppress(Unreadable):
+            if documents.text_of(change, tenant, schedule.payload) == payload:
+                return schedule.payload
+    return documents.keep(change, tenant, payload)
 
 
-def with_payload(change: Change, schedule: Schedule, payload: bytes) -> Schedule:
-    if documents.text_of(change, schedule.tenant, schedule.payload) == payload:
-        return schedule
-    documents.discard(change, schedule.tenant, schedule.payload, shared=True)
-    return replace(schedule, payload=documents.keep(change, schedule.tenant, payload))
-
-
-def save(change: Change, schedule: Schedule) -> Schedule:
-    """Saves a user's change if the plan allows it, and lets the waiting jobs move."""
+def update(change: Change, schedule: Schedule, event: events.Event) -> Schedule:
+    """Takes a user's step, which is refused if the plan doesn't allow where it leads."""
     before = change.get(Schedule, schedule.tenant, schedule.id)
-    _check_plan(change, before, schedule)
-    if before and before.next_at != schedule.next_at:
-        deed = schedule.ended or ("paused" if schedule.paused else "edited")
-        used = saving.skip_overdue(change, before, deed).last_occurrence
-        if used != before.last_occurrence:
-            schedule = schedules.aim(replace(schedule, last_occurrence=used), change.now)
-    turns.advance(change, saving.save_schedule(change, schedule))
-    return change.get(Schedule, schedule.tenant, schedule.id) or schedule
+    account = account_of(change, schedule.tenant)
+    schedule = update_schedule(change, schedule, event)
+    if account and not schedule.ended:
+        _check_plan(change, account, before, schedule)
+    return schedule
 
 
-def end(change: Change, schedule: Schedule, deleted: bool) -> Schedule:
-    if not schedule.ended:
-        documents.discard(change, schedule.tenant, schedule.payload, shared=True)
-    ended = "deleted" if deleted else "cancelled"
-    return save(change, replace(schedule, ended=ended, next_at=None, reason=None))
+def end(caller: Caller, schedule_id: str, decide: Callable[[Change], T]) -> T:
+    """For a change that cancels or deletes the schedule."""
+    try:
+        schedule = caller.runtime.read().get(Schedule, caller.tenant, schedule_id)
+        untracked = schedule is not None and schedule.alongside > schedule.running_alongside
+    except Unreadable:
+        untracked = True
+    result = change_schedule(caller, schedule_id, decide)
+    if untracked:
+        _cancel_untracked_jobs(caller, schedule_id)
+    return result
 
 
 def status_reason(change: Change, schedule: Schedule) -> str | None:
     if schedule.status == "completed":
-        return "it has reached maxRuns" if schedules.spent(schedule) else "no occurrence is left"
-    rationed = not schedule.established and schedule.spec.billing_mode == "subscription"
-    if not schedule.next_at or not rationed or not (plan := plan_of(change, schedule.tenant)):
+        spent = next_run.reached_max_runs(schedule)
+        return "it has reached maxRuns" if spent else "no occurrence is left"
+    rationed = schedule.next_at and plans.needs_first_run(schedule)
+    if not rationed or not (account := account_of(change, schedule.tenant)):
         return schedule.reason
-    if plans.spend_first_run(plan, tenant_of(change, schedule.tenant), schedule.next_at):
+    if plans.spend_first_run(account.plan, account.tenant, schedule.next_at or 0):
         return None
-    return f"the next occurrence will be skipped: {plans.no_first_run(plan)}"
+    return f"the next occurrence will be skipped: {plans.no_first_run(account.plan)}"
 
 
 def check_count(change: Change, tenant: str, before: Schedule | None) -> None:
-    """For a schedule that is to be active. Saving it writes the tenant, which settles any race."""
+    """For a schedule that is to be active, ahead of the other checks."""
     plan = plan_of(change, tenant)
     active = tenant_of(change, tenant).active_schedules + 1
     already_counted = before is not None and before.status == "active"
@@ -137,15 +151,32 @@ def check_count(change: Change, tenant: str, before: Schedule | None) -> None:
         raise breach
 
 
-def _check_plan(change: Change, before: Schedule | None, schedule: Schedule) -> None:
-    if schedule.ended or not (plan := plan_of(change, schedule.tenant)):
-        return
-    spec, old = schedule.spec, before.spec if before and not before.ended else None
-    if schedule.status == "active":
-        check_count(change, schedule.tenant, before)
+def _check_plan(
+    change: Change, account: events.Account, before: Schedule | None, schedule: Schedule
+) -> None:
+    """Activating a schedule writes its tenant, so of two that race for one place, one loses."""
+    plan, spec = account.plan, schedule.spec
+    old = before.spec if before and not before.ended else None
+    activated = schedule.status == "active" and not (before and before.status == "active")
+    if activated and (breach := plans.count_breach(plan, account.tenant.active_schedules + 1)):
+        raise breach
     retimed = not old or old.pattern != spec.pattern
     if (schedule.status == "active" or retimed) and (breach := plans.cadence_breach(plan, spec)):
         raise breach
     if old and (old.billing_mode, spec.billing_mode) == ("usage", "subscription"):
         tenant = tenant_of(change, schedule.tenant)
         change.put(plans.spend_on_leaving_usage(plan, tenant, schedule, change.now))
+
+
+def _cancel_untracked_jobs(caller: Caller, schedule_id: str) -> None:
+    """Jobs that the schedule only counted are cancelled when they come due. This does it sooner."""
+
+    def cancel(key: str, change: Change) -> None:
+        if isinstance(job := change.read(key), Job) and job.status == "pending":
+            update_job(change, job)
+
+    name = Job.listing(caller.tenant, "of", schedule_id)
+    with suppress(Unavailable):
+        entries = caller.runtime.store.list(Listing(Index.BY_PARENT, [name], True), None, MAX_SCAN)
+        keys = [entry.key for entry in entries]
+        caller.runtime.changes([partial(cancel, key) for key in keys], keys)

@@ -35,14 +35,14 @@ class Sessions:
         return self.runtime.change(lambda change: self._add(change, None, link=True))
 
     def redeem(self, link_token: str) -> str:
-        def rule(change: Change) -> str:
+        def decide(change: Change) -> str:
             invitation = self._find(change, link_token)
             if not invitation or not invitation.link:
                 raise Unauthorized("this link has been used or has expired; sign in with a key")
             change.delete(invitation.key)
             return self._add(change, None)
 
-        return self.runtime.change(rule)
+        return self.runtime.change(decide)
 
     def caller(self, token: str) -> Caller | None:
         change = self.runtime.read()
@@ -57,18 +57,18 @@ class Sessions:
     def switch(self, caller: Caller, token: str, tenant: str) -> None:
         caller.require("operator", "switching tenant")
 
-        def rule(change: Change) -> None:
+        def decide(change: Change) -> None:
             if session := self._find(change, token):
                 change.put(replace(session, acting_in=tenant_of(change, tenant).id))
 
-        self.runtime.change(rule)
+        self.runtime.change(decide)
 
     def close(self, token: str) -> None:
-        def rule(change: Change) -> None:
+        def decide(change: Change) -> None:
             if session := self._find(change, token):
                 change.delete(session.key)
 
-        self.runtime.change(rule)
+        self.runtime.change(decide)
 
     def _add(self, change: Change, key_id: str | None, link: bool = False) -> str:
         token, until = random_id(40), change.now + (LINK_LIFE if link else SESSION_LIFE)

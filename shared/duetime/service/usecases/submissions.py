@@ -36,10 +36,10 @@ def create_job(caller: Caller, body: JobRequest) -> Ticket:
             field="idempotencyKey",
         )
 
-    def rule(change: Change) -> Ticket:
+    def decide(change: Change) -> Ticket:
         return _place(caller, _order(change, caller.tenant, body, key or header), change)
 
-    return caller.runtime.change(rule)
+    return caller.runtime.change(decide)
 
 
 @needs("editor")
@@ -57,9 +57,9 @@ def call_service(caller: Caller, service: str, action: str, body: ServiceRequest
 def create_jobs(caller: Caller, body: BatchRequest) -> Tickets:
     """Create up to 1,000 jobs. One invalid entry refuses them all."""
     orders = _checked_orders(caller, body)
-    rules = [partial(_place, caller, order) for order in orders]
+    deciders = [partial(_place, caller, order) for order in orders]
     tickets = []
-    for result in caller.runtime.changes(rules, _keyed_jobs(caller.tenant, orders)):
+    for result in caller.runtime.changes(deciders, _keyed_jobs(caller.tenant, orders)):
         if isinstance(result, Exception):
             raise result
         tickets.append(result)
@@ -153,4 +153,5 @@ def _place(caller: Caller, order: _Order, change: Change) -> Ticket:
                 fingerprint=order.fingerprint,
             )
         )
-    return ticket(job, scheduled=request.delay is not None or request.time is not None)
+    timed = request.delay is not None or request.time is not None
+    return ticket(job, scheduled=timed and job.status in ("pending", "running", "succeeded"))

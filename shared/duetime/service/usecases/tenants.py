@@ -16,13 +16,13 @@ from duetime.core.models.accounts import (
 )
 from duetime.core.models.base import Page, PageQuery
 from duetime.core.records.accounts import SHIPPED, Plan, Providers, Tenant
-from duetime.core.records.base import GLOBAL, R
+from duetime.core.records.base import GLOBAL, Index, R
 from duetime.core.rules import plans
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import own_action
 from duetime.service.paging import Source, V, page
-from duetime.service.ports import Hit, Listing
+from duetime.service.ports import IndexEntry, Listing
 
 
 @needs("owner")
@@ -32,7 +32,7 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
     if "plan" in body.model_fields_set:
         caller.require("operator", "setting a plan")
 
-    def rule(change: Change) -> Tenant:
+    def decide(change: Change) -> Tenant:
         before = change.get(Tenant, GLOBAL, tenant_id)
         if body.plan and not change.get(Plan, GLOBAL, body.plan):
             raise Invalid(
@@ -48,7 +48,7 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
             tenant = replace(tenant, notify_action=body.notify_action)
         return change.put(tenant)
 
-    return _tenant_view(caller.runtime.change(rule))
+    return _tenant_view(caller.runtime.change(decide))
 
 
 @needs("owner")
@@ -114,16 +114,16 @@ def _own(caller: Caller, tenant_id: str) -> None:
 
 
 def _replace(caller: Caller, record: R) -> R:
-    def rule(change: Change) -> R:
+    def decide(change: Change) -> R:
         change.read(record.key)
         return change.put(record)
 
-    return caller.runtime.change(rule)
+    return caller.runtime.change(decide)
 
 
 def _list(caller: Caller, kind: type[R], query: PageQuery, view: Callable[[R], V]) -> Page[V]:
-    shipped = [Hit(0, key) for key, record in SHIPPED.items() if isinstance(record, kind)]
-    source = Source(Listing(0, [kind.listing(GLOBAL)]), shipped)
+    shipped = [IndexEntry(0, key) for key, record in SHIPPED.items() if isinstance(record, kind)]
+    source = Source(Listing(Index.BY_OWNER, [kind.listing(GLOBAL)]), shipped)
     return page(caller.runtime, kind, source, query, lambda _, record: view(record))
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from duetime.core.errors import Invalid, TooLarge
 from duetime.core.limits import DAY
 from duetime.core.models.reports import Usage, UsageEntry, UsageQuery
+from duetime.core.records.base import Index
 from duetime.core.records.reports import LedgerEntry, Subtotal
 from duetime.core.records.schedules import work_of
 from duetime.core.times import END_OF_TIME, to_datetime, to_iso, to_ms
@@ -39,7 +40,7 @@ def get_usage(caller: Caller, query: UsageQuery) -> Usage | str:
 
 
 def _between(name: str, start: int, end: int) -> Listing:
-    return Listing(0, [name] if start < end else [], least=start, most=end - 1)
+    return Listing(Index.BY_OWNER, [name] if start < end else [], least=start, most=end - 1)
 
 
 def _total(caller: Caller, start: int, end: int) -> int:

@@ -15,6 +15,7 @@ from duetime.core.models.works import (
 from duetime.core.records.accounts import Providers
 from duetime.core.records.base import GLOBAL
 from duetime.core.records.schedules import Schedule, ScheduleSpec, Work
+from duetime.core.rules.events import Ended
 from duetime.core.times import optional_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
@@ -34,7 +35,7 @@ def get_work_schedule(caller: Caller, work_id: str) -> WorkScheduleView:
 def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -> WorkScheduleView:
     """Set, pause or resume a work's schedule. A field left out keeps its value."""
 
-    def rule(change: Change) -> WorkScheduleView:
+    def decide(change: Change) -> WorkScheduleView:
         work = _with_options(_work(change, caller.tenant, work_id), body)
         require_ready(work)
         before = schedule_of_work(change, work)
@@ -43,42 +44,49 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
             scheduling.check_count(change, work.tenant, live)
         elif not live and body.model_dump(exclude_none=True) == {"enable": False}:
             return _view(change, work)
-        spec, payload = _terms(change, work, live, body), run_payload(change, work)
-        new = scheduling.revised(change, work.tenant, work.schedule_id, spec, payload, body.enable)
-        scheduling.save(change, replace(new, uses_shared_action=work.uses_shared_action))
+        spec, payload = _spec(change, work, live, body), run_payload(change, work)
+        scheduling.save(
+            change,
+            work.tenant,
+            work.schedule_id,
+            spec,
+            payload,
+            body.enable,
+            work.uses_shared_action,
+        )
         _check_providers(change, body.provider_overrides or {})
         _check_threshold(body.max_failure_before_pause)
         # Always written, so that a rival edit or delete of the work loses its race.
         return _view(change, change.put(work))
 
-    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), decide)
 
 
 @needs("editor")
 def cancel_work_schedule(caller: Caller, work_id: str) -> WorkScheduleView:
     """Cancel a work's schedule. A later PUT starts afresh."""
 
-    def rule(change: Change) -> WorkScheduleView:
+    def decide(change: Change) -> WorkScheduleView:
         work = _work(change, caller.tenant, work_id)
         if (schedule := schedule_of_work(change, work)) and not schedule.ended:
-            scheduling.end(change, schedule, deleted=False)
+            scheduling.update(change, schedule, Ended("cancelled"))
             cleared = replace(work, always_create_pull_request=False, provider_overrides=None)
             work = change.put(cleared)
         return _view(change, work)
 
-    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), decide)
 
 
 @needs("editor")
 def run_work(caller: Caller, work_id: str) -> Ticket:
     """Run a work now, leaving its next run alone."""
 
-    def rule(change: Change) -> Ticket:
+    def decide(change: Change) -> Ticket:
         if not (schedule := schedule_of_work(change, _work(change, caller.tenant, work_id))):
             raise runs.not_active("disabled")
         return runs.run_now(caller, change, schedule)
 
-    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), decide)
 
 
 def _work(change: Change, tenant: str, work_id: str) -> Work:
@@ -94,7 +102,7 @@ def _with_options(work: Work, body: WorkScheduleRequest) -> Work:
     return work
 
 
-def _terms(
+def _spec(
     change: Change, work: Work, live: Schedule | None, body: WorkScheduleRequest
 ) -> ScheduleSpec:
     if not live and not body.cadence:

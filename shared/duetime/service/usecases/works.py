@@ -9,14 +9,17 @@ from duetime.core.errors import Invalid
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.works import WorkRequest, WorkView
 from duetime.core.payloads import encode_payload
+from duetime.core.records.base import Index
 from duetime.core.records.schedules import Schedule, Work
+from duetime.core.rules.events import Edited
 from duetime.core.times import optional_datetime
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
+from duetime.service.engine.transitions import update_schedule
 from duetime.service.lookups import find_action, own_action
 from duetime.service.paging import Source, page
 from duetime.service.ports import Listing
-from duetime.service.usecases import scheduling
+from duetime.service.usecases import schedules, scheduling
 
 
 @needs("editor")
@@ -32,7 +35,7 @@ def put_work(caller: Caller, work_id: str, body: WorkRequest) -> WorkView:
         source_repository=Raw(encode_payload(body.source_repository, "sourceRepository")),
     )
 
-    def rule(change: Change) -> WorkView:
+    def decide(change: Change) -> WorkView:
         before = change.get(Work, tenant, work_id) or fresh
         own = find_action(change, tenant, body.action)
         shared = find_action(change, tenant, body.action, shared=True)
@@ -46,11 +49,11 @@ def put_work(caller: Caller, work_id: str, body: WorkRequest) -> WorkView:
         if (schedule := schedule_of_work(change, work)) and not schedule.ended:
             require_ready(work)
             spec = replace(schedule.spec, action=work.action)
-            schedule = replace(schedule, spec=spec, uses_shared_action=work.uses_shared_action)
-            change.put(scheduling.with_payload(change, schedule, payload))
+            document = scheduling.payload_document(change, tenant, schedule, payload)
+            update_schedule(change, schedule, Edited(spec, document, work.uses_shared_action))
         return _view(change, work)
 
-    return caller.runtime.change(rule)
+    return caller.runtime.change(decide)
 
 
 @needs("viewer")
@@ -67,7 +70,7 @@ def list_works(caller: Caller, query: PageQuery) -> Page[WorkView]:
     def schedule_key(work: Work) -> list[str]:
         return [Schedule.key_of(work.tenant, work.schedule_id)]
 
-    source = Source(Listing(0, [Work.listing(caller.tenant)]))
+    source = Source(Listing(Index.BY_OWNER, [Work.listing(caller.tenant)]))
     return page(caller.runtime, Work, source, query, _view, schedule_key)
 
 
@@ -75,14 +78,14 @@ def list_works(caller: Caller, query: PageQuery) -> Page[WorkView]:
 def delete_work(caller: Caller, work_id: str) -> Deleted:
     """Delete a work together with its schedule."""
 
-    def rule(change: Change) -> Deleted:
-        work = change.require(Work, caller.tenant, work_id)
-        if schedule := schedule_of_work(change, work):
-            scheduling.end(change, schedule, deleted=True)
-        change.delete(work.key)
+    def decide(change: Change) -> Deleted:
+        if not change.exists(key := Work.key_of(caller.tenant, work_id)):
+            raise Work.not_found(work_id)
+        schedules.delete(caller, change, Work.schedule_id_of(work_id))
+        change.delete(key)
         return Deleted()
 
-    return scheduling.change_schedule(caller, Work.schedule_id_of(work_id), rule)
+    return scheduling.end(caller, Work.schedule_id_of(work_id), decide)
 
 
 def schedule_of_work(change: Change, work: Work) -> Schedule | None:

@@ -9,7 +9,7 @@ from duetime.core.models.reports import NotificationKind, NotificationView
 from duetime.core.records.documents import Document
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification, Tally
-from duetime.core.records.schedules import Schedule, work_of
+from duetime.core.records.schedules import work_of
 from duetime.core.times import to_datetime
 from duetime.service.change import Change
 from duetime.service.lookups import tenant_of
@@ -20,30 +20,38 @@ MAX_SUBJECTS = 20
 MAX_COUNT = 100
 
 
-def notify(change: Change, kind: NotificationKind, about: Job | Schedule, message: str) -> None:
-    tenant = about.tenant
-    if isinstance(about, Schedule):
-        id, schedule_id, cause = random_id(), str(about.id), None
-    else:
-        id = _folded_id(change, kind, tenant, about.schedule_id or about.action)
-        schedule_id, cause = about.schedule_id or "", about.id
-        if earlier := change.get(Notification, tenant, id):
-            if earlier.count < MAX_COUNT:
-                change.put(replace(earlier, count=earlier.count + 1))
-            return
-        if id == _overflow_id(change, kind):
-            message += " (this also counts the rest of the hour's, whatever they are about)"
+def notify(
+    change: Change,
+    tenant: str,
+    kind: NotificationKind,
+    message: str,
+    schedule_id: str | None = None,
+    cause: Job | None = None,
+    id: str | None = None,
+) -> None:
     notification = Notification(
         tenant=tenant,
-        id=id,
+        id=id or random_id(),
         type=kind,
         message=message,
         serial=change.serial(),
-        schedule_id=schedule_id or None,
-        job_id=cause,
+        schedule_id=schedule_id,
+        job_id=cause.id if cause else None,
         expires_at=change.now + change.settings.retention,
     )
     _deliver(change, change.put(notification))
+
+
+def notify_about_job(change: Change, job: Job, kind: NotificationKind, message: str) -> None:
+    """Within an hour, repeats about one schedule or action only raise the first one's count."""
+    id = _folded_id(change, kind, job.tenant, job.schedule_id or job.action)
+    if earlier := change.get(Notification, job.tenant, id):
+        if earlier.count < MAX_COUNT:
+            change.put(replace(earlier, count=earlier.count + 1))
+        return
+    if id == _overflow_id(change, kind):
+        message += " (this also counts the rest of the hour's, whatever they are about)"
+    notify(change, job.tenant, kind, message, job.schedule_id, job, id)
 
 
 def notification_view(notification: Notification) -> NotificationView:

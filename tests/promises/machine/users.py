@@ -5,17 +5,17 @@ from itertools import count
 from unittest.mock import patch
 
 from duetime.core.records.jobs import Job
+from tests.promises.machine.expected_schedule import PERIODS, SECOND
 from tests.promises.machine.model import RETRY_SECONDS, TENANT
-from tests.promises.machine.timetable import PERIODS, SECOND
 from tests.worlds.receiver import Crash
 from tests.worlds.world import User
 
 WORK = "work:w"
 
 
-class People:
-    def __init__(self, stage):
-        self.stage, self.world, self.model = stage, stage.world, stage.model
+class Users:
+    def __init__(self, simulation):
+        self.simulation, self.world, self.model = simulation, simulation.world, simulation.model
         self.user = self.world.within(TENANT)
         self._numbers = count()
         self.world.put(f"/tenants/{TENANT}", notifyAction="app/told")
@@ -29,12 +29,12 @@ class People:
         """The reply's data, or False if refused. `done_if` is how a needless repeat is answered."""
         user = User(self.world, token) if token else self.user
         request = method, path, body, {"Idempotency-Key": str(next(self._numbers))}
-        commits, repeated = self.stage.tap.commits, False
+        commits, repeated = self.simulation.injector.commits, False
         with patch.object(self.model, "user_is_waiting", True):
             while not (answer := _try(user, request)) or _unavailable(answer):
-                repeated = self.stage.tap.commits > commits
+                repeated = self.simulation.injector.commits > commits
                 if not answer:
-                    self.stage.revive()
+                    self.simulation.revive()
         if answer.status == 200:
             return answer.data
         assert answer.status in (400, 404, 409), answer.text
@@ -65,40 +65,42 @@ class People:
         if job and self.send("POST", f"/jobs/{job.id}/retry", done_if=409):
             self.model.retried.add(job.id)
             self.model.charges.pop(job.id, None)
-            self.model.accept(job.id, self.model.timetable_of(job) and job.schedule_id)
+            self.model.accept(job.id, self.model.expected_schedule_of(job) and job.schedule_id)
             if not self.model.job(job.id).incarnation:
                 last = self.model.starts.get((job.id, len(job.attempts)))
-                self.model.orders[job.id] = last and last.terms
+                self.model.orders[job.id] = last and last.spec
 
-    def put_schedule(self, id, timing, starts_in, large, enabled, **terms):
-        terms |= self._timing(id, timing, starts_in) | {"payload": self.payload(large)}
-        if terms.get("missed") == "delay" and "cron" in terms:
-            del terms["missed"]
-        if self.send("PUT", f"/schedules/{id}", terms | {"enabled": enabled}):
-            self.model.set_terms(id, terms, enabled)
+    def put_schedule(self, id, timing, starts_in, large, enabled, **spec):
+        spec |= self._timing(id, timing, starts_in) | {"payload": self.payload(large)}
+        if spec.get("missed") == "delay" and "cron" in spec:
+            del spec["missed"]
+        if self.send("PUT", f"/schedules/{id}", spec | {"enabled": enabled}):
+            self.model.set_spec(id, spec, enabled)
 
     def put_work(self, action, large):
         content = {"action": action, "payload": self.payload(large)}
         self.send("PUT", "/works/w", {"action": action, "lastRequestData": content["payload"]})
         self._work = content
-        if timetable := self.model.timetables.get(WORK):
-            self.model.set_terms(WORK, timetable.terms | content)
+        if expected := self.model.expected_schedules.get(WORK):
+            self.model.set_spec(WORK, expected.spec | content)
 
-    def put_work_schedule(self, starts_in, enabled, **terms):
+    def put_work_schedule(self, starts_in, enabled, **spec):
         if starts_in is not None:
-            terms["startAt"] = self.world.clock.ms + starts_in * SECOND
-        if self.send("PUT", "/works/w/schedule", terms | {"enable": enabled}):
-            kept = self.model.timetables.get(WORK)
-            self.model.set_terms(WORK, (kept.terms if kept else self._work) | terms, enabled)
+            spec["startAt"] = self.world.clock.ms + starts_in * SECOND
+        if self.send("PUT", "/works/w/schedule", spec | {"enable": enabled}):
+            kept = self.model.expected_schedules.get(WORK)
+            self.model.set_spec(WORK, (kept.spec if kept else self._work) | spec, enabled)
 
     def switch(self, pick, enabled):
         id = self._schedule(pick)
         if id == WORK:
-            self.put_work_schedule(None, enabled, cadence=self.model.timetables[id].timing[0])
+            self.put_work_schedule(
+                None, enabled, cadence=self.model.expected_schedules[id].timing[0]
+            )
         elif self.send("POST", f"/schedules/{id}/{'resume' if enabled else 'pause'}"):
-            self.model.set_terms(id, enabled=enabled)
+            self.model.set_spec(id, enabled=enabled)
             if not enabled:
-                self.model.timetables[id].pause()
+                self.model.expected_schedules[id].pause()
 
     def delete(self, pick):
         id = self._schedule(pick)
@@ -112,8 +114,8 @@ class People:
 
     def backfill(self, pick, number):
         id, now = self._schedule(pick), self.world.clock.ms
-        if timetable := self.model.timetables.get(id):
-            period = {"from": now - number * min(timetable.period, PERIODS["30s"]), "to": now}
+        if expected := self.model.expected_schedules.get(id):
+            period = {"from": now - number * min(expected.period, PERIODS["30s"]), "to": now}
             reply = self.send("POST", f"/schedules/{id}/backfill", period)
             for ticket in reply["items"] if reply else ():
                 self.model.accept(ticket["jobId"], id)
@@ -125,25 +127,29 @@ class People:
             self.send("PUT", f"/plans/{code}", plan)
         self.send("PUT", f"/tenants/{TENANT}", {"plan": None if most is None else code})
         price = None if most is None else cents
-        self.model.prices = [*self.model.prices, price] if self.stage.racing else [price]
+        self.model.prices = [*self.model.prices, price] if self.simulation.racing else [price]
 
     def dispatch(self):
         self.send("POST", "/dispatch")
 
     def _timing(self, id, timing, starts_in):
         """Without a new start, an edit of a schedule that exists leaves its timing alone."""
-        if starts_in == "keep" and (timetable := self.model.timetables.get(id)):
-            kept = timetable.terms
+        if starts_in == "keep" and (expected := self.model.expected_schedules.get(id)):
+            kept = expected.spec
             return {name: kept[name] for name in ("every", "cron", "startAt") if name in kept}
         if isinstance(starts_in, int):
             return timing | {"startAt": self.world.clock.ms + starts_in * SECOND}
         return timing
 
     def _job(self, status, pick):
-        return self.stage.choose([job for job in self.model.all(Job) if job.status == status], pick)
+        return self.simulation.choose(
+            [job for job in self.model.all(Job) if job.status == status], pick
+        )
 
     def _schedule(self, pick):
-        schedule = self.stage.choose([*map(self.model.schedule, self.model.timetables)], pick)
+        schedule = self.simulation.choose(
+            [*map(self.model.schedule, self.model.expected_schedules)], pick
+        )
         return schedule.id if schedule else "a"
 
 

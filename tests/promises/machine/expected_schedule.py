@@ -15,9 +15,9 @@ PERIODS = {
 
 
 @dataclass
-class Timetable:
+class ExpectedSchedule:
     incarnation: str
-    terms: dict = field(default_factory=dict)
+    spec: dict = field(default_factory=dict)
     anchor: int = 0
     paused: bool = False
     # The first occurrence that has had neither a job nor a record, and the last that has.
@@ -29,39 +29,39 @@ class Timetable:
 
     @property
     def timing(self):
-        pattern = next(filter(None, map(self.terms.get, ("every", "cron", "cadence"))), None)
-        return pattern, self.terms.get("startAt")
+        pattern = next(filter(None, map(self.spec.get, ("every", "cron", "cadence"))), None)
+        return pattern, self.spec.get("startAt")
 
     @property
     def period(self):
         return PERIODS[self.timing[0]]
 
-    def revise(self, terms, now):
+    def revise(self, spec, now):
         """True if the timing has changed."""
-        before, self.terms = self.timing, terms
-        self.has_replaced |= terms.get("overlap") == "replace"
+        before, self.spec = self.timing, spec
+        self.has_replaced |= spec.get("overlap") == "replace"
         if retimed := before != self.timing:
-            self.anchor = 0 if "cron" in terms else terms.get("startAt", now)
+            self.anchor = 0 if "cron" in spec else spec.get("startAt", now)
         return retimed
 
     def after(self, time):
-        time = max(time, self.terms.get("startAt", 0) - 1)
+        time = max(time, self.spec.get("startAt", 0) - 1)
         return time + self.period - (time - self.anchor) % self.period
 
     def take_due(self, now, firing):
         """The occurrences up to now. Only a late firing may move those that follow."""
         due = range(self.next or now + 1, now + 1, self.period)
         if due:
-            lateness, grace = now - due[0], self.terms.get("graceSeconds", 300)
+            lateness, grace = now - due[0], self.spec.get("graceSeconds", 300)
             missed = len(due) > 1 or lateness // SECOND > grace
-            delayed = missed and self.terms.get("missed") == "delay"
-            if firing and (delayed or ("cadence" in self.terms and lateness > DAY)):
+            delayed = missed and self.spec.get("missed") == "delay"
+            if firing and (delayed or ("cadence" in self.spec and lateness > DAY)):
                 self.anchor = now
             self.last, self.next = due[-1], self.after(now)
         return due
 
     def is_spent(self, stored):
-        return stored.run_count >= self.terms.get("maxRuns", float("inf"))
+        return stored.run_count >= self.spec.get("maxRuns", float("inf"))
 
     def pause(self):
         self.paused = True

@@ -7,12 +7,12 @@ from duetime.core.records.base import Record
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 
-_LEAST_PATIENCE, _MOST_PATIENCE = 20 * SECOND, 15 * MINUTE
+_SHORTEST_LEASE, _LONGEST_LEASE = 20 * SECOND, 15 * MINUTE
 
 
 def wake_times(record: Record, now: int, until: int) -> list[int]:
     """Each time up to `until` at which the record needs a look: many, for a fast schedule."""
-    if not record.due or (due := record.due[1]) > until:
+    if not record.due or (due := record.due.at) > until:
         return []
     if not isinstance(record, Schedule) or record.next_at is None:
         return [due]
@@ -24,10 +24,10 @@ def unclaimed_times(record: Record, now: int, until: int) -> list[int]:
     times, claim = wake_times(record, now, until), record.claim
     if not times or not claim:
         return times
-    # Overdue though claimed: the wake-up is lost, or stands in a backlog. Each wait is twice the
-    # last, so that a backlog isn't multiplied by its own repeats.
-    patience = min(max(claim.at - times[0], _LEAST_PATIENCE), _MOST_PATIENCE)
-    lost = now - max(claim.at, times[0]) >= patience
+    # If a claimed record is overdue, its wake-up was lost or is stuck in a long queue. Each lease
+    # is twice the last, so that repeats don't make that queue longer still.
+    claim_lease = min(max(claim.at - times[0], _SHORTEST_LEASE), _LONGEST_LEASE)
+    lost = now - max(claim.at, times[0]) >= claim_lease
     return [at for at in times if at > claim.through or (lost and at == times[0])]
 
 
@@ -43,12 +43,12 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
     if not isinstance(after, Schedule):
         return []
     if isinstance(before, Schedule) and _same_timing(before, after):
-        return [after.unsettled_at] if after.unsettled_at else []
+        return [after.continue_at] if after.continue_at else []
     through = after.claim.through if after.claim else 0
-    return [at for at in wake_times(after, now, until) if at > through or at == after.unsettled_at]
+    return [at for at in wake_times(after, now, until) if at > through or at == after.continue_at]
 
 
 def _same_timing(before: Schedule, after: Schedule) -> bool:
     """Firing is no change of timing: dispatchers claim a schedule's occurrences well ahead."""
     woken = before.next_at is None and after.next_at is not None
-    return not woken and (before.anchor, before.spec) == (after.anchor, after.spec)
+    return not woken and before.anchor == after.anchor and before.spec == after.spec

@@ -16,21 +16,21 @@ class Fault(NamedTuple):
     kind: str
     moment: str
     spare: int
-    deed: tuple | None
+    command: tuple | None
 
 
-class Tap(ExitStack):
-    def __init__(self, stored, rival, struck):
+class FaultInjector(ExitStack):
+    def __init__(self, stored, rival, note_fault):
         super().__init__()
         self.fault = None
         self.commits = 0
-        self._stored, self._rival, self._struck = stored, rival, struck
-        self._tap_reads(DynamoStore)
-        self._tap_reads(SqliteStore)
-        self._tap_dynamodb(DynamoStore.commit)
-        self._tap_sqlite(SqliteStore.commit, SqliteStore._query)
+        self._stored, self._rival, self._note_fault = stored, rival, note_fault
+        self._watch_reads(DynamoStore)
+        self._watch_reads(SqliteStore)
+        self._watch_dynamodb(DynamoStore.commit)
+        self._watch_sqlite(SqliteStore.commit, SqliteStore._query)
 
-    def _tap_reads(self, kind):
+    def _watch_reads(self, kind):
         def read(store, keys, get=kind.get):
             found = get(store, keys)
             # A request's tenant is read before its body, which a request inside it would replace.
@@ -40,7 +40,7 @@ class Tap(ExitStack):
 
         self.enter_context(patch.object(kind, "get", read))
 
-    def _tap_dynamodb(self, commit):
+    def _watch_dynamodb(self, commit):
         def one(store, writes):
             if writes[0].key.startswith("heartbeat/"):
                 return commit(store, [writes])[0]
@@ -58,7 +58,7 @@ class Tap(ExitStack):
 
         self.enter_context(patch.object(DynamoStore, "commit", each))
 
-    def _tap_sqlite(self, commit, query):
+    def _watch_sqlite(self, commit, query):
         """Here commits are durable only when their group is."""
         unsynced = []
 
@@ -91,11 +91,11 @@ class Tap(ExitStack):
         sqlite = isinstance(store, SqliteStore)
         if not (sqlite and store._db.in_transaction) and (fault := self._take(("rival",), moment)):
             with patch.object(store, "_grouping", False, create=True):
-                self._rival(fault.deed, keys)
+                self._rival(fault.command, keys)
 
     def _fail(self, moment):
         if fault := self._take(("crash", "outage"), moment):
-            self._struck(fault)
+            self._note_fault(fault)
             raise Crash if fault.kind == "crash" else Unavailable("the store timed out")
 
     def _take(self, kinds, moment):

@@ -1,4 +1,4 @@
-"""One run of the machine: a world, the people in it, and the model that watches."""
+"""One run of the machine: a world, the users in it, and the model that watches."""
 
 import logging
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -11,16 +11,16 @@ from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import LedgerEntry
 from tests.promises.machine import invariants
+from tests.promises.machine.expected_schedule import DAY, HOUR, SECOND
+from tests.promises.machine.fault_injector import FaultInjector
 from tests.promises.machine.model import Model
-from tests.promises.machine.people import WORK, People
-from tests.promises.machine.tap import Tap
 from tests.promises.machine.targets import Targets
-from tests.promises.machine.timetable import DAY, HOUR, SECOND
+from tests.promises.machine.users import WORK, Users
 from tests.worlds.local import LocalWorld
 from tests.worlds.receiver import Crash
 
 
-class Stage(ExitStack):
+class Simulation(ExitStack):
     def __init__(self, make_world, seed):
         super().__init__()
         self.broken = []
@@ -30,11 +30,13 @@ class Stage(ExitStack):
         # A lost race's pause would move the clock inside a request.
         self.enter_context(patch("duetime.service.runtime.uniform", min))
         self.enter_context(patch.object(logging.getLogger("duetime"), "error", self._logged))
-        self.tap = self.enter_context(Tap(self._stored, self._rival, self.struck))
+        self.injector = self.enter_context(
+            FaultInjector(self._stored, self._rival, self.note_fault)
+        )
         self.world = self.enter_context(closing(make_world(seed)))
         self.is_local = isinstance(self.world, LocalWorld)
         self.model = Model(self.world.clock)
-        self.people, self.targets = People(self), Targets(self)
+        self.users, self.targets = Users(self), Targets(self)
 
     @property
     def runtime(self):
@@ -43,23 +45,23 @@ class Stage(ExitStack):
             return world.installation.runtime
         return world.lambdas.warm("dispatch").installation.runtime()
 
-    def play(self, deed, fault=None):
-        """Acts the deed out, and then judges all that has happened."""
-        name, arguments = deed
+    def play(self, command, fault=None):
+        """Acts the command out, and then judges all that has happened."""
+        name, arguments = command
         if self.is_local and fault and fault[:2] == ("outage", "after"):
             fault = fault._replace(kind="crash")  # SQLite's replies don't get lost.
-        self.tap.fault = fault
+        self.injector.fault = fault
         try:
             with self.noting():
                 self._method(name)(**arguments)
         except Crash:
             self.revive()
-        self.tap.fault = None
+        self.injector.fault = None
         self.model.latest_time = max(self.model.latest_time, self.world.clock.ms)
         self.model.seen["steps"] += 1
-        self.judge()
+        self.check()
 
-    def judge(self):
+    def check(self):
         if self.broken:
             raise self.broken[0]
         self.model.follow_all()
@@ -78,11 +80,13 @@ class Stage(ExitStack):
 
     def jump(self, seconds):
         """Forwards, it is also an outage. A day of a fast schedule's catching up is too slow."""
-        catch_up = any(each.terms.get("missed") == "all" for each in self.model.timetables.values())
+        catch_up = any(
+            each.spec.get("missed") == "all" for each in self.model.expected_schedules.values()
+        )
         self.world.clock.ms += min(seconds * SECOND, HOUR // 2 if catch_up else FOREVER)
 
     def restart(self):
-        self.struck(None)
+        self.note_fault(None)
         self.world.restart()
 
     def revive(self):
@@ -92,7 +96,7 @@ class Stage(ExitStack):
                 self.world.restart()
                 return
 
-    def struck(self, fault):
+    def note_fault(self, fault):
         self.model.doubt()
         if self.is_local:
             self._call_off_rival()  # Its request would meet a server that is still starting.
@@ -105,15 +109,15 @@ class Stage(ExitStack):
         return candidates[-1 - pick % len(candidates)] if candidates else None
 
     def nested(self, act, *arguments, **named):
-        """In the middle of another deed, whose fault it leaves alone."""
-        untouched = patch.multiple(self.tap, fault=None, commits=0)
+        """In the middle of another command, whose fault it leaves alone."""
+        untouched = patch.multiple(self.injector, fault=None, commits=0)
         with untouched, patch.object(self.model, "user_is_waiting", False):
             act(*arguments, **named)
             self.model.follow_all()
 
     @contextmanager
     def noting(self):
-        """Duetime would swallow what is raised inside it, so that is kept for `judge`."""
+        """Duetime would swallow what is raised inside it, so that is kept for `check`."""
         try:
             yield
         except Exception as error:
@@ -121,32 +125,32 @@ class Stage(ExitStack):
 
     def drain(self):
         """With the faults over, every job ends, and in time only the ledger is left."""
-        model, people = self.model, self.people
+        model, users = self.model, self.users
         self.targets.script.clear()
         self.targets.usually = "report first"
         self.world.clock.ms = model.latest_time
         self.play(("finish", {}))
         self.play(("change_plan", {"most": None, "cents": 0}))
         for _ in range(3):  # Long work that was left hanging can fail, and pause its schedule.
-            for id, timetable in model.timetables.items():
-                self._slow_down(id, timetable.terms)
+            for id, expected in model.expected_schedules.items():
+                self._slow_down(id, expected.spec)
             self.play(("advance", {"seconds": 3 * HOUR // SECOND}))
         self._check_every_job_ended()
-        while model.timetables:
+        while model.expected_schedules:
             self.play(("delete", {"pick": 0}))
         self.play(("advance", {"seconds": 45 * DAY // SECOND}))
         assert not model.all(Blob) + model.all(BlobTombstone), "a large payload was never removed"
         self.world.let_indexes_catch_up()
-        usage, entries = people.user.get("/usage?limit=1000"), model.all(LedgerEntry)
+        usage, entries = users.user.get("/usage?limit=1000"), model.all(LedgerEntry)
         assert len(usage["items"]) == min(len(entries), 1000), "6: the ledger lost an entry"
         assert usage["totalCents"] == sum(entry.charge.cents for entry in entries), "6: the total"
         model.seen["ledger entries"] += len(entries)
 
-    def _slow_down(self, id, terms):
+    def _slow_down(self, id, spec):
         later = {"starts_in": 20 * DAY // SECOND, "enabled": True}
         if id == WORK:
             return self.play(("put_work_schedule", {"cadence": "monthly", **later}))
-        kept = {name: terms[name] for name in ("action", "overlap") if name in terms}
+        kept = {name: spec[name] for name in ("action", "overlap") if name in spec}
         timing = {"id": id, "timing": {"every": "20m"}, "large": False}
         return self.play(("put_schedule", timing | kept | later))
 
@@ -162,7 +166,7 @@ class Stage(ExitStack):
             assert id in model.delivered or excused or by_policy, f"1: {job} was never delivered"
 
     def _method(self, name):
-        return next(getattr(a, name) for a in (self.people, self.targets, self) if hasattr(a, name))
+        return next(getattr(a, name) for a in (self.users, self.targets, self) if hasattr(a, name))
 
     def _stored(self, writes):
         if self.model.user_is_waiting:
@@ -171,13 +175,13 @@ class Stage(ExitStack):
             self.model.stored(writes)
 
     def _call_off_rival(self):
-        if self.tap.fault and self.tap.fault.kind == "rival":
-            self.tap.fault = None
+        if self.injector.fault and self.injector.fault.kind == "rival":
+            self.injector.fault = None
 
-    def _rival(self, deed, keys):
+    def _rival(self, command, keys):
         self.model.seen["races"] += 1
         with self.noting(), patch.object(self, "racing", keys):
-            self.nested(self._method(deed[0]), **deed[1])
+            self.nested(self._method(command[0]), **command[1])
 
     def _logged(self, message, *arguments, exc_info=None):
         error = AssertionError(f"logged: {message % arguments}: {exc_info!r}")

@@ -1,0 +1,48 @@
+"""When a schedule's next occurrence is, and when the job for an occurrence is to run."""
+
+from msgspec.structs import replace
+
+from duetime.core.ids import stable_number
+from duetime.core.limits import CLOCK_TOLERANCE, FOREVER, SECOND
+from duetime.core.records.schedules import Schedule, ScheduleSpec
+
+
+def set_next_run(schedule: Schedule, after: int) -> Schedule:
+    """An occurrence that has been dealt with doesn't come again, even if the clock slips back."""
+    if schedule.paused or schedule.ended or reached_max_runs(schedule):
+        return replace(schedule, next_at=None)
+    following = schedule.recurrence.following(max(after, schedule.last_occurrence))
+    return replace(schedule, next_at=following)
+
+
+def reached_max_runs(schedule: Schedule) -> bool:
+    return schedule.run_count >= (schedule.spec.max_runs or FOREVER)
+
+
+def count_from_now(schedule: Schedule, now: int) -> Schedule:
+    """For a new, resumed or retimed schedule. A `startAt` of this very instant is not yet past."""
+    after = now - 1 if schedule.spec.start_at and schedule.anchor == now else now
+    return set_next_run(replace(rewound(schedule, now), claim=None, established=False), after)
+
+
+def with_spec(schedule: Schedule, spec: ScheduleSpec, now: int) -> Schedule:
+    """An edit that leaves the timing alone keeps the next occurrence."""
+    old, edited = schedule.spec, replace(schedule, spec=spec)
+    if not old.counts_like(spec):
+        return count_from_now(replace(edited, anchor=spec.anchor(now)), now)
+    if old.same_times_as(spec) and schedule.next_at is not None:
+        return set_next_run(edited, schedule.next_at - 1)
+    return count_from_now(edited, now)
+
+
+def rewound(schedule: Schedule, now: int) -> Schedule:
+    """If it has fired for times that are far ahead, the clock was wrong: it goes on from now."""
+    if schedule.last_occurrence <= now + CLOCK_TOLERANCE:
+        return schedule
+    fired = max(schedule.last_occurrence, schedule.revisit_until)
+    return replace(schedule, last_occurrence=now, revisit_until=fired, claim=None)
+
+
+def jitter(schedule: Schedule, occurrence: int) -> int:
+    most = schedule.spec.jitter_seconds * SECOND
+    return most and stable_number(most + 1, schedule.tenant, schedule.id, occurrence)

@@ -1,0 +1,107 @@
+"""The one place that writes jobs: the effects of a step, and what follows from a job's end."""
+
+from msgspec.structs import replace
+
+from duetime.core.ids import job_id
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import BacklogEntry, Run, Schedule
+from duetime.core.rules import attempts, effects, next_run
+from duetime.service import documents
+from duetime.service.change import Change
+from duetime.service.engine import billing
+from duetime.service.engine.notifications import notify, notify_about_job
+
+
+def apply(change: Change, schedule: Schedule, effect: effects.Effect) -> None:
+    match effect:
+        case effects.Release(run):
+            job = replace(
+                _job_of(change, schedule, run),
+                hold=None,
+                parked=False,
+                pause_count=schedule.pause_count,
+            )
+            write_job(change, with_action_of(schedule, job), schedule)
+        case effects.Enqueue(run):
+            job = _job_of(change, schedule, run)
+            write_job(change, replace(job, hold="queued", position=run.position), schedule)
+            id = BacklogEntry.id_of(schedule, run.position)
+            change.put(BacklogEntry(tenant=schedule.tenant, id=id, run=run))
+        case effects.Dequeue(run):
+            id = BacklogEntry.id_of(schedule, run.position)
+            change.delete(BacklogEntry.key_of(schedule.tenant, id))
+        case effects.End(run, status, reason):
+            job = _job_of(change, schedule, run)
+            reason = f"{job.error}; {reason}" if job.error and status == "failed" else reason
+            write_job(change, attempts.close(job, status, reason, change.now), schedule)
+        case effects.Skip(at, count, reason, notification):
+            job = new_job(change, schedule, Run(job_id(), at, "occurrence"))
+            job = replace(job, run_at=at, skipped_count=count)
+            write_job(change, attempts.close(job, "skipped", reason, change.now), schedule)
+            if notification:
+                notify_about_job(change, job, *notification)
+        case effects.NotifyPaused(reason):
+            message = f"Schedule {schedule.id} was paused: {reason}"
+            notify(change, schedule.tenant, "schedule_paused", message, schedule.id)
+        case effects.SpendAllowance(tenant):
+            change.put(tenant)
+        case effects.DiscardPayload(payload, used):
+            documents.discard_schedule_payload(change, schedule.tenant, payload, used)
+
+
+def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job:
+    """A job that has ended gets its expiry, and is billed or has its failure notified."""
+    if job.claim or (job.position is not None and not job.hold):
+        job = replace(job, claim=None, position=job.position if job.hold else None)
+    if job.incarnation and (not schedule or schedule.ended or schedule.payload != job.payload):
+        documents.extend_retention(change, job.tenant, job.payload)
+    if job.finished_at is None:
+        return change.put(job)
+
+    job = replace(job, expires_at=change.now + change.settings.retention)
+    if not job.incarnation:
+        documents.discard(change, job.tenant, job.payload)
+    documents.discard(change, job.tenant, job.result)
+    if job.status == "succeeded" and job.charge:
+        billing.bill(change, job, job.charge)
+    elif job.status == "failed" and job.origin != "notification":
+        message = f"Job {job.id} ({job.action}) failed: {job.error}"
+        notify_about_job(change, job, "job_failed", message)
+    return change.put(job)
+
+
+def new_job(change: Change, schedule: Schedule, run: Run) -> Job:
+    delay = next_run.jitter(schedule, run.at) if run.origin == "occurrence" else 0
+    return Job(
+        tenant=schedule.tenant,
+        id=run.job_id,
+        action=schedule.spec.action,
+        serial=change.serial(),
+        scheduled_for=run.at,
+        run_at=run.at + delay,
+        origin=run.origin,
+        schedule_id=schedule.id,
+        incarnation=schedule.incarnation,
+        uses_shared_action=schedule.uses_shared_action,
+    )
+
+
+def with_action_of(schedule: Schedule, job: Job) -> Job:
+    """A schedule's job uses the action that the schedule has now."""
+    shared = schedule.uses_shared_action
+    if job.action == schedule.spec.action and job.uses_shared_action == shared:
+        return job
+    if job.uses_shared_action and not shared:
+        # What the operator's generator answered must not show once the job is the tenant's own.
+        job = replace(job, attempts=tuple(replace(each, response=None) for each in job.attempts))
+    return replace(job, action=schedule.spec.action, uses_shared_action=shared)
+
+
+def may_be_stored(run: Run) -> bool:
+    """A backfill's idempotency key can bring back the id of a job that has expired."""
+    return run.state != "new" or run.origin == "backfill"
+
+
+def _job_of(change: Change, schedule: Schedule, run: Run) -> Job:
+    stored = change.get(Job, schedule.tenant, run.job_id) if may_be_stored(run) else None
+    return stored or new_job(change, schedule, run)

@@ -1,0 +1,95 @@
+"""An attempt ends: by its target's answer, by a report, or by silence."""
+
+from msgspec.structs import replace
+
+from duetime.core.limits import HOUR, MAX_ATTEMPTS, MINUTE, SECOND
+from duetime.core.records.actions import RetryPolicy
+from duetime.core.records.jobs import Job
+from duetime.core.redaction import HIDDEN
+from duetime.core.rules import attempts, pauses
+from duetime.core.rules.attempts import Outcome
+from duetime.service.change import Change
+from duetime.service.delivery import Delivery
+from duetime.service.engine.transitions import update_job
+from duetime.service.lookups import find_action, schedule_of
+
+_WORK_RETRY = RetryPolicy(max_attempts=MAX_ATTEMPTS, delay_seconds=900, backoff=1)
+# A deadline that is noticed later than this passed while Duetime itself was down.
+_NOTICED_LATE = 3 * MINUTE
+
+
+def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
+    job = change.get(Job, delivery.job.tenant, delivery.job.id)
+    # Aborted, declared stuck or already reported on: this answer comes too late to count.
+    if not job or not job.attempts or not job.attempts[-1].open:
+        return
+    if (attempt := job.attempts[-1]).number != delivery.attempt:
+        return
+    # A heartbeat has shown that the work runs, whatever became of the connection.
+    if attempt.accepted and outcome.error and outcome.http_status is None:
+        return
+    if outcome.kind in ("unsent", "interrupted"):
+        if job.status == "running":
+            update_job(change, _handed_back(job, delivery, outcome, change.now))
+        return
+    if delivery.callback:
+        outcome = _without(delivery.callback.token, outcome)
+    if delivery.callback and not outcome.error:
+        update_job(change, attempts.keep_waiting(job, outcome, change.now))
+    else:
+        end_attempt(change, job, outcome)
+
+
+def end_attempt(change: Change, job: Job, outcome: Outcome) -> Job:
+    """The job succeeds, waits for a retry, or fails for good."""
+    if not outcome.error:
+        return update_job(change, attempts.succeed(job, outcome, change.now))
+    schedule = schedule_of(change, job)
+    if schedule and schedule.work_id:
+        outcome = outcome._replace(retryable=not pauses.is_last_failure(schedule))
+        return update_job(change, attempts.fail(job, outcome, _WORK_RETRY, change.now, exact=True))
+    action = find_action(change, job.tenant, job.action, job.uses_shared_action)
+    nearest = (schedule.spec.retry if schedule else job.retry) or RetryPolicy()
+    retry = nearest.over(action.spec.retry if action else None)
+    return update_job(change, attempts.fail(job, outcome, retry, change.now))
+
+
+def deadline_passed(change: Change, job: Job) -> None:
+    attempt = job.attempts[-1]
+    if not attempt.accepted:
+        update_job(change, attempts.interrupt(job, change.now))
+    elif change.now - (job.deadline or 0) > _NOTICED_LATE:
+        _allow_time_to_report(change, job)
+    else:
+        silence = f"no report or heartbeat for {(attempt.heartbeat_timeout or 0) / SECOND:g} s"
+        end_attempt(change, job, Outcome(f"stuck: {silence}", kind="stuck"))
+
+
+def recover(key: str, change: Change) -> None:
+    """After a restart of the only dispatcher, no delivery is under way any more."""
+    job = change.read(key)
+    if not isinstance(job, Job) or job.status != "running":
+        return
+    if job.attempts[-1].accepted:
+        _allow_time_to_report(change, job)
+    else:
+        update_job(change, attempts.interrupt(job, change.now))
+
+
+def _allow_time_to_report(change: Change, job: Job) -> None:
+    """The target couldn't reach Duetime for a while, so its silence is not held against it."""
+    deadline = change.now + min(job.attempts[-1].heartbeat_timeout or 0, HOUR)
+    if deadline > (job.deadline or 0):
+        change.put(replace(job, deadline=deadline, claim=None))
+
+
+def _handed_back(job: Job, delivery: Delivery, outcome: Outcome, now: int) -> Job:
+    if outcome.kind == "interrupted":
+        return attempts.interrupt(job, now, crashed=False)
+    return attempts.withdraw(job, delivery.repeat, now + (outcome.retry_after or SECOND))
+
+
+def _without(token: str, outcome: Outcome) -> Outcome:
+    """Any target may repeat what it was sent, and with the token a viewer could end the job."""
+    error, response = (t and t.replace(token, HIDDEN) for t in (outcome.error, outcome.response))
+    return outcome._replace(error=error, response=response)
