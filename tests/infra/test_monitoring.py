@@ -47,6 +47,14 @@ def test_throttled_writes_to_the_table_or_any_index_raise_the_alarm(plain):
     assert len(metrics) <= 10  # CloudWatch's limit.
 
 
+def test_one_failing_action_or_missed_occurrence_raises_an_alarm(plain):
+    watched = {"actions-failing": "ActionsFailing", "occurrences-missed": "OccurrencesMissed"}
+    for name, metric in watched.items():
+        alarm = alarms(plain)[name]
+        assert (alarm["Namespace"], alarm["MetricName"]) == ("Duetime", metric)
+        assert (alarm["Statistic"], alarm["Threshold"], alarm["EvaluationPeriods"]) == ("Sum", 1, 1)
+
+
 def test_the_runbook_has_a_section_for_each_alarm(plain):
     sections = re.findall(r"^### (.+)", (ROOT / "docs/runbook.md").read_text(), re.M)
     assert set(sections) == set(alarms(plain))

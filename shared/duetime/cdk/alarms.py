@@ -45,6 +45,16 @@ class Alarms(Construct):
             "DynamoDB is refusing reads or writes, so jobs may be late.",
             total("Throttled requests", metrics.table_throttles()),
         )
+        self._add(
+            "actions-failing",
+            "An action's target keeps failing.",
+            metrics.custom("ActionsFailing"),
+        )
+        self._add(
+            "occurrences-missed",
+            "A schedule's occurrence was too late to run.",
+            metrics.custom("OccurrencesMissed"),
+        )
         self._add("api-5xx", "The API answered with a server error.", metrics.api("5xx"))
         self._add(
             "unreadable-records", "A record was set aside.", metrics.custom("UnreadableRecords")

@@ -81,6 +81,8 @@ def _graphs(metrics: Metrics) -> dict[str, list[cloudwatch.Metric]]:
         "Lateness (ms)": [custom("LatenessMilliseconds", s) for s in ("p50", "p99", "Maximum")],
         "Jobs": [custom("JobsSucceeded"), custom("JobsFailed"), custom("JobsSkipped")],
         "Attempts": [custom("AttemptsSucceeded"), custom("AttemptsFailed")],
+        "Actions that began to fail": [custom("ActionsFailing")],
+        "Missed occurrences": [custom("OccurrencesMissed")],
         "Backlog age (s)": [custom("BacklogAgeSeconds", "Maximum")],
         "Ticks": [custom("Ticks")],
         "Paused or set aside": [custom("AutomaticPauses"), custom("UnreadableRecords")],
