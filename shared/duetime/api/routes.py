@@ -32,6 +32,8 @@ ACTION_ROUTES = (
     Route("PUT", "/actions/<service>/<action>", actions.put_action),
     Route("GET", "/actions/<service>/<action>", actions.get_action),
     Route("DELETE", "/actions/<service>/<action>", actions.delete_action),
+    Route("POST", "/actions/<service>/<action>/pause", actions.pause_action),
+    Route("POST", "/actions/<service>/<action>/resume", actions.resume_action),
     Route("POST", "/service/<service>/<action>", submissions.call_service),
     Route("POST", "/jobs", submissions.create_job),
     Route("POST", "/jobs/batch", submissions.create_jobs),

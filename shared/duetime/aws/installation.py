@@ -8,7 +8,7 @@ from duetime.aws.dynamodb import DynamoStore
 from duetime.aws.queue import Queue
 from duetime.aws.scheduler import Scheduler
 from duetime.aws.wakeups import CloudWakeups
-from duetime.core.limits import MINUTE
+from duetime.core.limits import MINUTE, SECOND
 from duetime.core.settings import Settings
 from duetime.service.ports import Clock, Wakeup
 from duetime.service.runtime import Runtime
@@ -32,7 +32,9 @@ class Installation:
         wakeups = CloudWakeups(self.store, send or self.queue.send, scheduler, interval, self.clock)
         arns = frozenset(filter(None, os.environ.get("DUETIME_TARGET_ARNS", "").split(",")))
         private = os.environ.get("DUETIME_PRIVATE_TARGETS") == "true"
-        return Runtime(self.store, wakeups, self.settings, self.clock, private, arns)
+        return Runtime(
+            self.store, wakeups, self.settings, self.clock, private, arns, trust_period=SECOND
+        )
 
     def scheduler(self) -> Scheduler:
         return Scheduler(

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, Literal, Required, TypedDict
 
-from duetime.core.models.actions import Retry
+from duetime.core.models.actions import Limits, Retry
 from duetime.core.models.business_days import BusinessDaysRequest
 
 Moment = datetime | str | float
@@ -36,6 +36,7 @@ class JobFilters(TypedDict, total=False):
 
 class ActionOptions(TypedDict, total=False):
     retry: Retry | Mapping[str, Any] | None
+    limits: Limits | Mapping[str, Any] | None
     timeout_seconds: timedelta | float | None
     completion: Literal["response", "callback"] | None
     shared: bool | None

@@ -1,5 +1,6 @@
 """What a runtime provides: a store, wake-ups, targets and a clock."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
@@ -113,5 +114,16 @@ class Clock:
     def now(self) -> int:
         return time.time_ns() // 1_000_000
 
+    def monotonic(self) -> int:
+        """Milliseconds that go on evenly, whatever is done to the time of day."""
+        return time.monotonic_ns() // 1_000_000
+
     def sleep(self, ms: float) -> None:
         time.sleep(ms / 1000)
+
+    def outwait(self, ms: int) -> None:
+        """Sleeps until `monotonic` has moved on by this much, for every process."""
+        self.sleep(ms + 1)
+
+    async def sleep_until(self, instant: int) -> None:
+        await asyncio.sleep((instant - self.now()) / 1000)

@@ -27,7 +27,14 @@ class Runtime:
     private_targets: bool = False
     # The ARNs that the stack has granted. None where the user's own credentials decide.
     target_arns: frozenset[str] | None = None
+    # How long a worker may act on an action or plan that it has read. 0 where a lock protects it.
+    trust_period: int = 0
     _last_serial: int = 0
+
+    def wait_for_readers(self) -> None:
+        """After an edit of an action or plan: until no attempt can begin under the old one."""
+        if self.trust_period:
+            self.clock.outwait(self.trust_period)
 
     def read(self, keys: Iterable[str] = ()) -> Change:
         """A change that is never committed."""

@@ -52,6 +52,8 @@ TABLE = [
     Row("POST /schedules/<schedule_id>/backfill", "editor", 404, PAST),
     Row("PUT /works/<work_id>/schedule", "editor", 404, {"cadence": "daily"}),
     Row("POST /works/<work_id>/schedule/run", "editor", 404),
+    Row("POST /actions/<service>/<action>/pause", "manager", 404),
+    Row("POST /actions/<service>/<action>/resume", "manager", 404),
     Row("GET /keys", "manager", 200),
     Row("POST /keys", "manager", 200, {"role": "viewer"}),
     Row("GET /tenants/<tenant_id>", "owner", 404),

@@ -8,7 +8,7 @@ TARGET = {"target": {"type": "http", "url": "https://receiver.example/"}}
 def test_a_tenant_sees_only_the_name_of_a_shared_action(acme):
     for action in (acme.get("/actions/site/generate"), *acme.items("/actions")):
         shown = {name: value for name, value in action.items() if value is not None}
-        assert shown == {"name": "site/generate", "shared": True, "spec": {}}
+        assert shown == {"name": "site/generate", "shared": True, "status": "ok", "spec": {}}
 
 
 def test_nothing_but_a_work_can_run_a_shared_action(acme):

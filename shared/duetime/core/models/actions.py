@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from duetime.core.limits import (
     DEFAULT_ATTEMPTS,
@@ -11,12 +11,15 @@ from duetime.core.limits import (
     DEFAULT_RETRY_SECONDS,
     MAX_ATTEMPTS,
     MAX_CALLBACK_SECONDS,
+    MAX_CONCURRENCY,
     MAX_TIMEOUT_SECONDS,
 )
 from duetime.core.models.base import AnyCase, FieldError, Label, Reply, Request
 from duetime.core.models.targets import SettableTarget, Target
+from duetime.core.rates import checked_rate
 
 Completion = Annotated[Literal["response", "callback"], AnyCase]
+ActionStatus = Literal["ok", "failing", "paused"]
 
 
 class Retry(Request):
@@ -27,9 +30,21 @@ class Retry(Request):
     backoff: float = Field(default=DEFAULT_BACKOFF, ge=1, le=100)
 
 
+class Limits(Request):
+    """They bind every attempt of the action together, whichever tenant or worker makes it."""
+
+    concurrency: int | None = Field(
+        None, ge=1, le=MAX_CONCURRENCY, description="The most attempts under way at once."
+    )
+    rate: Annotated[str, BeforeValidator(checked_rate)] | None = Field(
+        None, description="The most starts in a second, minute or hour, such as 10/s."
+    )
+
+
 class ActionRequest(Request):
     target: SettableTarget
     retry: Retry | None = None
+    limits: Limits | None = None
     timeout_seconds: float | None = Field(default=None, gt=0, le=MAX_CALLBACK_SECONDS)
     completion: Completion = "response"
     shared: bool = False
@@ -53,10 +68,14 @@ class ActionView(Reply):
     shared: bool = False
     target: Target | None = None
     retry: Retry | None = None
+    limits: Limits | None = None
     timeout_seconds: float | None = None
     completion: Completion | None = None
     signing_secret: str | None = Field(default=None, repr=False)
     managed_by: str | None = None
+    status: ActionStatus | None = None
+    status_since: datetime | None = None
+    last_error: str | None = None
     updated_at: datetime | None = None
     spec: dict[str, Any] = Field(
         {}, description="The settings that differ from the defaults, apart from the target."

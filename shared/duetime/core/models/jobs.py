@@ -24,6 +24,7 @@ JobStatus = Literal["pending", "running", "succeeded", "failed", "cancelled", "s
 AttemptOutcome = Literal["running", "succeeded", "failed", "stuck", "interrupted", "aborted"]
 Origin = Literal["request", "occurrence", "manual", "catch-up", "backfill", "notification"]
 Hold = Literal["queued", "paused"]
+WaitingFor = Literal["resume", "throttle", "concurrency", "rate", "capacity"]
 
 
 class JobRequest(Request):
@@ -95,6 +96,7 @@ class JobView(Reply):
     finished_at: datetime | None
     origin: Origin
     hold: Hold | None
+    waiting_for: WaitingFor | None = None
     schedule_id: str | None
     skipped_count: int | None
     history_id: str | None

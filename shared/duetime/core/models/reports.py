@@ -8,7 +8,14 @@ from pydantic import Field
 from duetime.core.models.base import AnyCase, Page, PageQuery, Reply, Request, Time
 from duetime.core.models.schedules import BillingMode
 
-NotificationKind = Literal["schedule_paused", "job_failed", "occurrences_missed", "overlap_skipped"]
+NotificationKind = Literal[
+    "schedule_paused",
+    "job_failed",
+    "occurrences_missed",
+    "overlap_skipped",
+    "action_failing",
+    "action_recovered",
+]
 
 
 class UsageQuery(PageQuery):
@@ -42,6 +49,7 @@ class NotificationView(Reply):
     schedule_id: str | None
     work_id: str | None
     job_id: str | None
+    action: str | None = None
     created_at: datetime
 
 

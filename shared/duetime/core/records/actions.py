@@ -33,15 +33,29 @@ class RetryPolicy(Value, frozen=True, kw_only=True):
         return replace(outer, **own) if outer else self
 
 
+class Limits(Value, frozen=True, kw_only=True):
+    concurrency: int | None = None
+    rate: str | None = None
+
+
 class ActionSpec(Value, frozen=True, kw_only=True):
     """What the user set."""
 
     target: Target
     retry: RetryPolicy | None = None
+    limits: Limits | None = None
     timeout_seconds: float | None = None
     completion: Literal["response", "callback"] = "response"
     shared: bool = False
     managed_by: str | None = None
+
+    @property
+    def concurrency(self) -> int | None:
+        return self.limits.concurrency if self.limits else None
+
+    @property
+    def rate(self) -> str | None:
+        return self.limits.rate if self.limits else None
 
     @property
     def timeout(self) -> float:
@@ -63,6 +77,7 @@ class Action(Record, frozen=True, kw_only=True):
     updated_at: int
     # Registered by the operator on their own machine, and so free to reach private addresses.
     trusted: bool = False
+    paused_at: int | None = None
 
     def signing_secrets(self, now: int) -> tuple[str, ...]:
         if (old := self.retiring_secret) and now < old.until:
@@ -72,7 +87,8 @@ class Action(Record, frozen=True, kw_only=True):
     @property
     def listings(self) -> Listings:
         shared = IndexKey(SHARED_ACTIONS) if self.spec.shared else None
-        return Listings(IndexKey(self.listing(self.tenant)), shared)
+        paused = IndexKey(self.listing(self.tenant, "paused")) if self.paused_at else None
+        return Listings(IndexKey(self.listing(self.tenant)), shared, paused)
 
 
 def action_owner(tenant: str, shared: bool) -> str:

@@ -4,7 +4,16 @@ import msgspec
 
 from duetime.core import values
 from duetime.core.errors import Unreadable
-from duetime.core.records import accounts, actions, documents, format_1, jobs, reports, schedules
+from duetime.core.records import (
+    accounts,
+    actions,
+    documents,
+    format_1,
+    gates,
+    jobs,
+    reports,
+    schedules,
+)
 from duetime.core.records.base import FORMAT, Record
 from duetime.core.records.sessions import Session
 
@@ -18,6 +27,8 @@ _TYPES = {
         actions.Action,
         documents.Blob,
         documents.BlobTombstone,
+        gates.Gate,
+        gates.OutageMark,
         jobs.Job,
         reports.LedgerEntry,
         reports.Notification,

@@ -45,6 +45,7 @@ class Notification(Record, frozen=True, kw_only=True):
     count: int = 1
     schedule_id: str | None = None
     job_id: str | None = None
+    action: str | None = None
 
     @property
     def listings(self) -> Listings:

@@ -28,6 +28,7 @@ def notify(
     schedule_id: str | None = None,
     cause: Job | None = None,
     id: str | None = None,
+    action: str | None = None,
 ) -> None:
     notification = Notification(
         tenant=tenant,
@@ -37,6 +38,7 @@ def notify(
         serial=change.serial(),
         schedule_id=schedule_id,
         job_id=cause.id if cause else None,
+        action=cause.action if cause else action,
         expires_at=change.now + change.settings.retention,
     )
     _deliver(change, change.put(notification))
@@ -64,6 +66,7 @@ def notification_view(notification: Notification) -> NotificationView:
         schedule_id=notification.schedule_id,
         work_id=work_of(notification.schedule_id),
         job_id=notification.job_id,
+        action=notification.action,
         created_at=to_datetime(notification.serial // 1000),
     )
 

@@ -2,6 +2,8 @@
 
 import os
 from base64 import b64encode
+from collections.abc import Callable
+from functools import partial
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -22,6 +24,7 @@ from duetime.core.records.actions import (
     users_of,
 )
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Index, Record
+from duetime.core.records.gates import Gate
 from duetime.core.times import optional_datetime
 from duetime.core.values import known_fields
 from duetime.service.access import Caller, needs
@@ -29,6 +32,7 @@ from duetime.service.change import Change
 from duetime.service.lookups import find_action, tenant_of
 from duetime.service.paging import Source, everything, page
 from duetime.service.ports import IndexEntry, Listing
+from duetime.service.usecases import flow
 
 
 @needs("manager")
@@ -43,7 +47,7 @@ def get_action(caller: Caller, service: str, action: str) -> ActionView:
     change, name = caller.runtime.read(), f"{service}/{action}"
     for shared in (False, True):
         if found := find_action(change, caller.tenant, name, shared):
-            return _view(caller, found)
+            return _view(caller, change, found)
     raise Action.not_found(name)
 
 
@@ -55,7 +59,7 @@ def list_actions(caller: Caller, query: PageQuery) -> Page[ActionView]:
         Listing(Index.BY_OWNER, [Action.listing(caller.tenant)]),
         [IndexEntry(0, a.key) for a in shared],
     )
-    return page(caller.runtime, Action, source, query, lambda _, found: _view(caller, found))
+    return page(caller.runtime, Action, source, query, partial(_view, caller), _gate_key)
 
 
 @needs("manager")
@@ -78,10 +82,60 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
         except Unreadable:
             if caller.tenant == DEFAULT_TENANT:
                 caller.require("operator", "deleting a damaged action, which may be shared,")
+        flow.action_changed(change, caller.tenant, name)
         change.delete(key)
 
     caller.runtime.change(decide)
+    caller.runtime.wait_for_readers()
     return Deleted()
+
+
+@needs("manager")
+def pause_action(caller: Caller, service: str, action: str) -> ActionView:
+    """Start no more attempts. Jobs are still accepted, and wait."""
+    return _switch(caller, f"{service}/{action}", paused=True)
+
+
+@needs("manager")
+def resume_action(caller: Caller, service: str, action: str) -> ActionView:
+    """Let the jobs that have waited start, within the action's limits."""
+    return _switch(caller, f"{service}/{action}", paused=False)
+
+
+def _switch(caller: Caller, name: str, paused: bool) -> ActionView:
+    def decide(change: Change) -> Action:
+        shared = find_action(change, caller.tenant, _changeable(name), shared=True)
+        action = change.get(Action, caller.tenant, name)
+        if shared and (action is None or action.spec.shared):
+            caller.require("operator", "pausing or resuming a shared action")
+        if not (action := action or shared):
+            raise Action.not_found(name)
+        paused_at = (action.paused_at or change.now) if paused else None
+        return _save(change, replace(action, paused_at=paused_at))
+
+    return _change(caller, decide)
+
+
+def _save(change: Change, action: Action) -> Action:
+    flow.action_changed(change, action.tenant, action.id)
+    return change.put(action)
+
+
+def _change(caller: Caller, decide: Callable[[Change], Action]) -> ActionView:
+    """Answers once no worker can still begin an attempt under the action as it was."""
+
+    def decide_and_compare(change: Change) -> tuple[ActionView, bool]:
+        action = decide(change)
+        before = change.snapshot.read(action.key)
+        same = (
+            isinstance(before, Action) and replace(before, updated_at=action.updated_at) == action
+        )
+        return _view(caller, change, action), before is not None and not same
+
+    view, edited = caller.runtime.change(decide_and_compare)
+    if edited:
+        caller.runtime.wait_for_readers()
+    return view
 
 
 def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
@@ -101,9 +155,9 @@ def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
         action = before or Action(
             tenant=caller.tenant, id=name, spec=spec, signing_secret=new_secret(), updated_at=0
         )
-        return change.put(replace(action, spec=spec, updated_at=change.now, trusted=trusted))
+        return _save(change, replace(action, spec=spec, updated_at=change.now, trusted=trusted))
 
-    return _view(caller, caller.runtime.change(decide))
+    return _change(caller, decide)
 
 
 def new_secret() -> str:
@@ -161,16 +215,21 @@ def _refuse_if_used(caller: Caller, name: str, shared: bool) -> None:
         )
 
 
-def _view(caller: Caller, action: Action) -> ActionView:
+def _gate_key(action: Action) -> list[str]:
+    return [Gate.key_of(action.tenant, action.id)]
+
+
+def _view(caller: Caller, change: Change, action: Action) -> ActionView:
     spec = action.spec
     if action.tenant not in (caller.tenant, GLOBAL):
-        return ActionView(name=action.id, shared=True)
+        return ActionView(name=action.id, shared=True, **flow.status_of(change, action, False))
     # A shared action's secret would let a manager of `default` forge every tenant's runs.
     privy = caller.can("operator" if spec.shared else "manager")
     view = to_reply(
         ActionView,
         replace(spec, retry=spec.retry or RetryPolicy(), timeout_seconds=spec.timeout),
         name=action.id,
+        **flow.status_of(change, action, with_error=privy or not spec.shared),
         completion=spec.completion,
         signing_secret=action.signing_secret or None if privy else None,
         updated_at=optional_datetime(action.updated_at),

@@ -23,7 +23,7 @@ from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import plan_of, schedule_of
 from duetime.service.paging import Source, page
 from duetime.service.ports import IndexEntry, Listing
-from duetime.service.usecases import runs
+from duetime.service.usecases import flow, runs
 
 
 @needs("viewer")
@@ -148,6 +148,7 @@ def _view(caller: Caller, change: Change, job: Job) -> JobView:
         finished_at=optional_datetime(job.finished_at),
         origin=job.origin,
         hold=hold,
+        waiting_for=flow.waiting_for(change, job),
         schedule_id=job.schedule_id,
         skipped_count=job.skipped_count,
         history_id=job.history_id,

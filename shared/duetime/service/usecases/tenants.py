@@ -32,7 +32,7 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
     if "plan" in body.model_fields_set:
         caller.require("operator", "setting a plan")
 
-    def decide(change: Change) -> Tenant:
+    def decide(change: Change) -> tuple[Tenant, bool]:
         before = change.get(Tenant, GLOBAL, tenant_id)
         if body.plan and not change.get(Plan, GLOBAL, body.plan):
             raise Invalid(
@@ -46,9 +46,12 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
             tenant = plans.with_plan(tenant, body.plan)
         if "notify_action" in body.model_fields_set:
             tenant = replace(tenant, notify_action=body.notify_action)
-        return change.put(tenant)
+        return change.put(tenant), before is not None and before.plan != tenant.plan
 
-    return _tenant_view(caller.runtime.change(decide))
+    tenant, changed_plan = caller.runtime.change(decide)
+    if changed_plan:
+        caller.runtime.wait_for_readers()
+    return _tenant_view(tenant)
 
 
 @needs("owner")
@@ -74,7 +77,9 @@ def put_plan(caller: Caller, code: str, body: PlanRequest) -> PlanView:
         cadences=tuple(cadence for cadence in CADENCES if cadence in body.cadences),
         usage_price_cents=body.usage_price_cents,
     )
-    return _plan_view(_replace(caller, plan))
+    _replace(caller, plan)
+    caller.runtime.wait_for_readers()
+    return _plan_view(plan)
 
 
 @needs("operator")

@@ -1,0 +1,44 @@
+"""What the use cases of actions and jobs need from an action's gate."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from duetime.core.limits import SECOND
+from duetime.core.models.jobs import WaitingFor
+from duetime.core.records.actions import Action
+from duetime.core.records.gates import Gate
+from duetime.core.records.jobs import Job
+from duetime.core.rules import admission
+from duetime.core.times import optional_datetime
+from duetime.service.change import Change
+from duetime.service.lookups import find_action
+
+
+def action_changed(change: Change, tenant: str, name: str) -> None:
+    """For the commit that edits, resumes or deletes an action: its waiting jobs may now start."""
+    gate = change.get(Gate, tenant, name)
+    if gate and (woken := admission.reconsider(gate, change.now)) is not gate:
+        change.put(replace(woken, claim=None))
+
+
+def status_of(change: Change, action: Action, with_error: bool) -> dict[str, Any]:
+    """The fields of an action's reply that tell how it is doing."""
+    gate = change.get(Gate, action.tenant, action.id) or Gate(tenant=action.tenant, id=action.id)
+    return {
+        "status": "paused" if action.paused_at else "failing" if gate.failing else "ok",
+        "status_since": optional_datetime(action.paused_at or gate.status_since),
+        "last_error": gate.last_error if with_error else None,
+    }
+
+
+def waiting_for(change: Change, job: Job) -> WaitingFor | None:
+    if job.status != "pending" or job.hold:
+        return None
+    if job.run_at > change.now:
+        return "throttle" if job.attempts and job.attempts[-1].throttled else None
+    if not (action := find_action(change, job.tenant, job.action, job.uses_shared_action)):
+        return None
+    reason = admission.waiting_for(action, change.get(Gate, action.tenant, action.id), change.now)
+    about_to_start = not job.parked and change.now - max(job.run_at, job.created_at) < SECOND
+    return None if about_to_start and reason in ("rate", "capacity") else reason
