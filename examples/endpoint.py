@@ -8,7 +8,7 @@ from typing import Any
 from duetime import Client, Delivery, Unauthorized
 
 
-def register(duetime: Client, action: str, handle: Callable[[Delivery], Any], **terms: Any) -> None:
+def register(duetime: Client, action: str, handle: Callable[[Delivery], Any], **more: Any) -> None:
     """Starts an endpoint that calls `handle`, and makes it the action's target."""
 
     class Endpoint(BaseHTTPRequestHandler):
@@ -25,5 +25,5 @@ def register(duetime: Client, action: str, handle: Callable[[Delivery], Any], **
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Endpoint)
     url = f"http://127.0.0.1:{server.server_port}/"
-    secret = str(duetime.actions.put(action, url, **terms).signing_secret)
+    secret = str(duetime.actions.put(action, url, **more).signing_secret)
     threading.Thread(target=server.serve_forever, daemon=True).start()

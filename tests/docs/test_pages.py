@@ -1,7 +1,8 @@
 """Runs the README and the reference pages beside a server that calls no target.
 
-In a `console` block each line that starts with `$ ` must succeed. A `yaml` block that starts with
-`# NAME` is saved under that name. Then the `python` blocks run, as one program.
+In a `console` block each line that starts with `$ ` must succeed. A block that starts with
+`# NAME.yaml` or `# NAME.py` is saved under that name. Then the other `python` blocks run,
+as one program.
 """
 
 import re
@@ -19,20 +20,24 @@ from tests.docs.pages import ROOT, blocks
 from tests.worlds.live import environment, live_server
 
 API = (ROOT / "docs/http-api.md").read_text("utf-8")
+FILE_NAME = re.compile(r"# (\S+\.(?:yaml|py))\n").match
+RUN = ["README.md", "docs/cli.md", "docs/client.md", "docs/http-api.md"]
+RUN += ["docs/run-python-functions.md"]
 
 
 def shell_script(page):
     for language, code in blocks(page):
         if language == "console":
             yield from re.findall(r"^\$ ((?:.*\\\n)*.*)", code, re.M)
-        elif language == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", code)):
+        elif named := FILE_NAME(code):
             yield f"printf %s {shlex.quote(code)} > {named[1]}"
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/cli.md", "docs/client.md", "docs/http-api.md"])
+@pytest.mark.parametrize("name", RUN)
 def test_the_pages_examples_run(name, tmp_path):
     shell = "\n".join(shell_script(ROOT / name))
-    python = "\n".join(code for language, code in blocks(ROOT / name) if language == "python")
+    programs = [code for language, code in blocks(ROOT / name) if language == "python"]
+    python = "\n".join(code for code in programs if not FILE_NAME(code))
     assert shell or python
     (tmp_path / ".venv").symlink_to(sys.prefix)
     (tmp_path / ".curlrc").write_text("fail\n")

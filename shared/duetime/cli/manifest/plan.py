@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from duetime.cli.manifest.differences import Difference, differences
-from duetime.cli.manifest.progress import without_progress
+from duetime.cli.manifest.progress import is_same_start, with_runs_left
 from duetime.cli.manifest.references import expanded
 from duetime.cli.manifest.specs import Spec, requested_spec, stored_spec
 from duetime.cli.manifest.stored import SECTIONS, Section, Stored, View
@@ -70,18 +70,16 @@ class Planner:
         view = self.stored[section].get(name)
         before = stored_spec(view) if view else {}
         body = expanded(entry, before)
-        request: ActionRequest | ScheduleRequest
         if section == "actions":
-            request = parse(ActionRequest, body := _with_whole_target(body))
+            body = _with_whole_target(body)
+            after = requested_spec(parse(ActionRequest, body))
         else:
-            body = without_progress(body, self.stored.schedules.get(name))
-            self._check_schedule(request := parse(ScheduleRequest, body))
-            if request.enabled is None:  # A pause stays unless the file speaks of it.
-                before.pop("enabled", None)
-        if request.managed_by:
+            body = with_runs_left(body, self.stored.schedules.get(name))
+            after = self._schedule_spec(name, parse(ScheduleRequest, body))
+        if "managedBy" in after:
             raise Invalid("managedBy: apply sets this itself; remove it", field="managedBy")
         owned = {"managedBy": owner} if (owner := self._owner(view)) else {}
-        found = differences(before, requested_spec(request) | owned)
+        found = differences(before, after | owned)
         change = "create" if not view else "update" if found else "none"
         return Step(section=section, name=name, change=change, differences=found, body=body | owned)
 
@@ -96,13 +94,20 @@ class Planner:
         kept = self.stored.actions.keys() - self._pruned("actions")
         return {_BUILT_IN, *kept, *self._entries("actions")}
 
-    def _check_schedule(self, request: ScheduleRequest) -> None:
+    def _schedule_spec(self, name: str, request: ScheduleRequest) -> Spec:
         encode_payload(request.payload)
         if request.action not in self._known_actions:
             raise Invalid(
                 f"action: {request.action} is unknown or would be pruned; add it under actions:",
                 field="action",
             )
+        spec = requested_spec(request)
+        if view := self.stored.schedules.get(name):
+            if request.enabled is None and view.enabled is False:
+                spec["enabled"] = False  # A pause stays unless the file gives `enabled`.
+            if is_same_start(request, view):
+                del spec["startAt"]
+        return spec
 
     def _orphans(self) -> Iterator[Invalid]:
         """An error for each schedule outside the file that needs an action that would be pruned."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from duetime.cli.manifest.specs import Spec
 from duetime.core.errors import Invalid, shown
-from duetime.core.models.schedules import ScheduleView
+from duetime.core.models.schedules import ScheduleRequest, ScheduleView
 from duetime.core.times import to_iso, to_ms
 
 
@@ -21,22 +21,22 @@ def progress_of(view: ScheduleView) -> Spec:
     return progress
 
 
-def without_progress(body: Any, view: ScheduleView | None) -> Any:
-    """A file's entry as a PUT body. For the schedule that was exported, progress is no change."""
-    if not isinstance(body, dict):
-        return body
-    body = dict(body)
-    if view and "startAt" in body and body["startAt"] == _implied_start(view):
-        del body["startAt"]
-    if (used := body.pop("runsUsed", None)) is not None:
-        limit = body.get("maxRuns")
-        if not (type(used) is type(limit) is int and 0 <= used < limit):
-            problem = f"runsUsed: {shown(used)} is not a count below maxRuns; remove it"
-            raise Invalid(problem, field="runsUsed")
-        # A copy counts from zero, so it gets the runs that are left.
-        if not view or view.max_runs == limit - used or view.run_count < used:
-            body["maxRuns"] = limit - used
-    return body
+def is_same_start(request: ScheduleRequest, view: ScheduleView) -> bool:
+    """Whether a file's `startAt` only states what the stored schedule counts from anyway."""
+    return bool(_implied_start(view)) and request.start_at == view.anchor
+
+
+def with_runs_left(entry: Any, view: ScheduleView | None) -> Any:
+    """A copy counts from zero, so its `maxRuns` is the runs that the original had left."""
+    if not isinstance(entry, dict) or "runsUsed" not in entry:
+        return entry
+    body = dict(entry)
+    used, limit = body.pop("runsUsed"), body.get("maxRuns")
+    if not (type(used) is type(limit) is int and 0 <= used < limit):
+        problem = f"runsUsed: {shown(used)} is not a count below maxRuns; remove it"
+        raise Invalid(problem, field="runsUsed")
+    is_original = view and view.max_runs != limit - used and view.run_count >= used
+    return body if is_original else body | {"maxRuns": limit - used}
 
 
 def _implied_start(view: ScheduleView) -> str | None:
