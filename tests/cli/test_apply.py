@@ -119,23 +119,49 @@ def test_a_copy_goes_on_where_the_original_stands(apply, duetime, local):
     local.put("/schedules/done", action="system/echo", every="10m", maxRuns=1)
     local.put("/schedules/half", action="system/echo", every="25m", maxRuns=5)
     local.put("/schedules/weekly", action="system/echo", cadence="weekly")
+    local.put("/schedules/go", action="system/echo", cron="@every 7h")
+    local.put("/schedules/rule", action="system/echo", rrule="FREQ=HOURLY;INTERVAL=5")
     local.delete("/actions/chat/send")
     local.advance("1h")
     result = duetime.run("export")
     assert "pending jobs" in result.stderr
-    assert apply(result.stdout) == "No changes, 2 unchanged\n"
+    assert apply(result.stdout) == "No changes, 4 unchanged\n"
 
     local.put("/tenants/acme")
-    assert apply(result.stdout, "--tenant acme").endswith("2 created\n")
-    assert apply(result.stdout, "--tenant acme") == "No changes, 2 unchanged\n"
+    assert apply(result.stdout, "--tenant acme").endswith("4 created\n")
+    assert apply(result.stdout, "--tenant acme") == "No changes, 4 unchanged\n"
     local.advance("1d")
     original, copy = (
         {s["scheduleId"]: (s["lastRunAt"], s["nextRunAt"]) for s in user.items("/schedules")}
         for user in (local, local.within("acme"))
     )
-    assert copy == {name: original[name] for name in ("half", "weekly")}
+    assert copy == {name: original[name] for name in ("half", "weekly", "go", "rule")}
     for flags in ("", "--tenant acme"):
-        assert apply(result.stdout, flags) == "No changes, 2 unchanged\n"
+        assert apply(result.stdout, flags) == "No changes, 4 unchanged\n"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "FREQ=DAILY;INTERVAL=3;BYHOUR=9",
+        "FREQ=WEEKLY;INTERVAL=2;BYDAY=SU,TU;COUNT=5",
+        "FREQ=DAILY;INTERVAL=2;COUNT=9",
+        "DTSTART:20270101T070000Z\nRRULE:FREQ=DAILY;INTERVAL=4",
+    ],
+)
+def test_a_copy_of_a_rule_fires_when_the_original_does(apply, duetime, local, rule):
+    local.delete("/actions/chat/send")
+    local.put("/tenants/acme")
+    local.advance("23m 11s 5ms")
+    local.put("/schedules/s", action="system/echo", rrule=rule, timezone="UTC")
+    local.advance("4d")
+    apply(duetime("export"), "--tenant acme")
+    local.advance("40d")
+    original, copy = (
+        [job["scheduledFor"] for job in user.items("/jobs") if job["scheduledFor"] > "2027-03-14"]
+        for user in (local, local.within("acme"))
+    )
+    assert original == copy != []
 
 
 def test_prune_removes_only_what_that_file_made(apply, local):

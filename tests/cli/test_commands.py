@@ -73,6 +73,13 @@ def test_a_schedule_goes_through_its_whole_life(duetime, local):
     assert "no schedule" in duetime.error("schedule info s")
 
 
+def test_a_rule_comes_from_a_file_and_weekends_from_a_flag(duetime, tmp_path):
+    (tmp_path / "event.ics").write_text("DTSTART:20270306T090000Z\r\nRRULE:FREQ=DAILY\r\n")
+    shown = duetime("schedule set s --action chat/send --rrule @event.ics --business-days")
+    assert "DTSTART:20270306T090000Z RRULE:FREQ=DAILY" in shown
+    assert duetime.data("schedule info s")["nextRunAt"] == "2027-03-08T09:00:00Z"
+
+
 @pytest.mark.parametrize(
     "line",
     [

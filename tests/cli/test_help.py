@@ -41,7 +41,7 @@ def test_help_fits_the_terminal_and_has_examples_that_parse(terminal, line):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_docs_name_only_commands_and_options_that_exist(page):
     shown = "".join(code for language, code in blocks(page) if language in ("sh", "console"))
-    lines = re.findall(r"(?:^|\$ |\$\()duetime ([^>#|)\n]*)", shown.replace("\\\n", ""), re.M)
+    lines = re.findall(r"(?:^|\$ |\$\()duetime ([^<>#|)\n]*)", shown.replace("\\\n", ""), re.M)
     assert all(parse(line) for line in lines if not re.search("--help|--version", line))
 
 

@@ -6,7 +6,7 @@ A field needs no entry here. Without one, its option has the field's name and de
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from duetime.cli.options import read_text_or_json
+from duetime.cli.options import read_text_or_json, read_value
 
 
 class Wording(NamedTuple):
@@ -16,7 +16,7 @@ class Wording(NamedTuple):
     flags: str = ""
     # Whether a list may also be given as one value, with commas.
     commas: bool = False
-    # What reads a field that takes any JSON, if it is not always typed as JSON.
+    # What makes the field's value of the text, given the option's name for its errors.
     read: Callable[[str, str], Any] | None = None
 
 
@@ -35,22 +35,22 @@ WORDING = {
     "completion": Wording(help="Use callback for long work."),
     "shared": Wording(help="Offer it to every tenant's works."),
     # Schedules
-    "every": Wording("STEP", "An interval: 15m, 2h, 1d, 1mo."),
+    "every": Wording("STEP"),
     "cron": Wording("CRON", "A cron expression, in quotes."),
-    "timezone": Wording("ZONE", "An IANA name, if not UTC: Europe/Paris.", "--timezone --tz"),
-    "start_at": Wording("TIME", "The earliest occurrence. Intervals count from it."),
-    "end_at": Wording("TIME", "The latest occurrence."),
-    "max_runs": Wording("N", "Stop after this many runs."),
-    "dst_gap": Wording(help="For a time that clocks skip."),
-    "dst_fold": Wording(help="For a time that clocks repeat."),
-    "jitter_seconds": Wording("N", "Delay each run by up to this."),
+    "rrule": Wording("RULE", "An RFC 5545 rule, @FILE, or - for standard input.", read=read_value),
+    "timezone": Wording("ZONE", flags="--timezone --tz"),
+    "start_at": Wording("TIME"),
+    "end_at": Wording("TIME"),
+    "business_days": Wording(help="Close on weekends. The next three options imply it."),
+    "holidays": Wording("CODES"),
+    "closed": Wording("DATES"),
+    "weekend": Wording("DAYS"),
     "enabled": Wording(help="Also resume or pause.", flags="--enabled/--paused"),
     "missed": Wording(help="What runs after downtime."),
     "grace_seconds": Wording("N", "A run later than this is missed."),
     "overlap": Wording(help="If the last run is unfinished."),
     "max_failure_before_pause": Wording("N", "Pause after this many failures in a row."),
-    "after": Wording("TIME", "Look from this time, if not from now."),
-    "count": Wording("N", "How many times to show, if not 10."),
+    "after": Wording("TIME"),
     # Filters
     "schedule_id": Wording("ID", "Only this schedule's jobs.", "--schedule-id --schedule"),
     "due_before": Wording("TIME", "Only those that run before this."),

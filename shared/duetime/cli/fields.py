@@ -57,11 +57,12 @@ def options_of(
     for name, field in model.model_fields.items():
         if name in skip:
             continue
-        if inner := nested_model(field):
+        wording = WORDING.get(f"{model.__name__}.{name}") or WORDING.get(name)
+        # A nested model that has a wording gets a flag of its own, which gives it empty.
+        if not (inner := nested_model(field)) or wording:
+            yield FieldOption((*outer, name), field, wording or Wording())
+        if inner:
             yield from options_of(inner, (), (*outer, name))
-        else:
-            wording = WORDING.get(f"{model.__name__}.{name}") or WORDING.get(name) or Wording()
-            yield FieldOption((*outer, name), field, wording)
 
 
 def set_at(fields: dict[str, Any], path: tuple[str, ...], value: object) -> None:
@@ -88,7 +89,9 @@ class FieldOption:
 
     @property
     def kind(self) -> Any:
-        """One of bool, int, float, list, dict, Any (which is JSON) and str."""
+        """One of bool, int, float, list, dict, Any (which is JSON), BaseModel and str."""
+        if nested_model(self.field):
+            return BaseModel
         kinds = [get_origin(each) or each for each in accepted(self.field)]
         if list in kinds:
             return list
@@ -97,7 +100,7 @@ class FieldOption:
     def parameter(self, required: bool, rename: Callable[[str], str]) -> inspect.Parameter:
         kind, flags = self.kind, [*map(rename, self.flags)]
         typed = _TYPED_AS.get(kind, kind)
-        if kind is bool:
+        if typed is bool:
             declared = flag(flags[0], self._help(), *flags[1:])
         else:
             declared = option(self._metavar(), self._help(), *flags)
@@ -110,8 +113,10 @@ class FieldOption:
 
     def value(self, typed: Any) -> Any:
         kind = self.kind
-        if kind is Any:
-            return (self.wording.read or read_json)(self.flags[0], typed)
+        if read := self.wording.read or (read_json if kind is Any else None):
+            return read(self.flags[0], typed)
+        if kind is BaseModel:
+            return {}
         if kind is dict:
             return pairs(self.flags[0], typed, "=")
         if kind is list:
@@ -136,5 +141,5 @@ class FieldOption:
         return " ".join(sentences).strip()
 
 
-_TYPED_AS: Mapping[Any, Any] = {list: list[str], dict: list[str], Any: str}
+_TYPED_AS: Mapping[Any, Any] = {list: list[str], dict: list[str], Any: str, BaseModel: bool}
 _METAVARS = {int: "N", float: "NUMBER", list: "TEXT", dict: "NAME=VALUE", Any: "JSON", str: "TEXT"}

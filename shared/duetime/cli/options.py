@@ -28,17 +28,6 @@ def argument(metavar: str) -> Any:
 Text = str | None
 Wait = Annotated[bool, flag("--wait", "Wait for the job, and exit with its outcome.")]
 IdempotencyKey = Annotated[Text, option("KEY", "The same key and request give the same job.")]
-Every = Annotated[Text, option("STEP", "An interval: 15m, 2h, 1d, 1mo.")]
-Cron = Annotated[Text, option("CRON", "A cron expression, in quotes.")]
-Timezone = Annotated[
-    Text, option("ZONE", "An IANA name, if not UTC: Europe/Paris.", "--timezone", "--tz")
-]
-EndAt = Annotated[Text, option("TIME", "The latest occurrence.")]
-MaxRuns = Annotated[int | None, option("N", "Stop after this many runs.")]
-DstGap = Annotated[Text, option("WORD", "A time that clocks skip: run or skip.")]
-DstFold = Annotated[Text, option("WORD", "A time that clocks repeat: once or twice.")]
-StartAt = Annotated[Text, option("TIME", "The earliest occurrence. Intervals count from it.")]
-Cadence = Annotated[Text, option("WORD", "hourly, daily, weekly or monthly.")]
 Limit = Annotated[int, typer.Option(metavar="N", min=1, help="Show at most this many.")]
 All = Annotated[bool, flag("--all", "Show them all.")]
 Cursor = Annotated[Text, option("CURSOR", "Go on from the nextCursor of --json.")]
@@ -66,10 +55,13 @@ def read_text(name: str) -> str:
         raise Invalid(f"{name}, line {line}: this is not UTF-8; save the file as UTF-8") from None
 
 
+def read_value(flag: str, text: str) -> str:
+    """The text itself, or that of @FILE, or for - standard input."""
+    return read_text(text.removeprefix("@")) if text == "-" or text.startswith("@") else text
+
+
 def read_json(flag: str, text: str) -> Any:
-    if text == "-" or text.startswith("@"):
-        text = read_text(text.removeprefix("@"))
-    return parse_json(flag, text)
+    return parse_json(flag, read_value(flag, text))
 
 
 def parse_json(source: str, text: str) -> Any:

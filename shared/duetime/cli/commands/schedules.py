@@ -142,7 +142,9 @@ def _describe(schedule: ScheduleView) -> None:
         {
             "Action": schedule.action,
             "When": schedule.description,
-            "Cron": schedule.cron,
+            "Cron": "; ".join(schedule.cron) if isinstance(schedule.cron, list) else schedule.cron,
+            "Rule": schedule.rrule and " ".join(schedule.rrule.split()),
+            "Business days": compact(schedule.spec.get("businessDays")),
             "Status": schedule.status,
             "Reason": schedule.status_reason if schedule.status_reason != "paused" else None,
             "Next run": long_time(schedule.next_run_at),
