@@ -22,7 +22,7 @@ AT_A_URL = {
 }
 
 
-@pytest.fixture(scope="module", params=[*AT_A_URL])
+@pytest.fixture(scope="module", params=["serve", *AT_A_URL, "lambda"])
 def client(request, tmp_path_factory):
     way, folder = request.param, tmp_path_factory.mktemp("app")
     command = [BIN / "duetime", "--path", folder]

@@ -8,16 +8,20 @@ import signal
 import sys
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 import uvloop
 
-from duetime.cli import session
-from duetime.cli.options import option, pairs
+from duetime.app.hosting import host as host_app
+from duetime.app.redirection import enqueue_to
+from duetime.cli.apps import LoadedApp, load_app
+from duetime.cli.options import Text, option, pairs
+from duetime.cli.session import Session
 from duetime.cli.terminal import escaped
+from duetime.client import Client
 from duetime.console import sign_in_link
 from duetime.core.errors import Invalid, Unavailable, shown
 from duetime.core.models.base import is_name
@@ -33,6 +37,9 @@ def serve(
     ctx: typer.Context,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 5314,
+    app: Annotated[
+        Text, option("MODULE:APP", "Run a duetime.App's functions and schedules.")
+    ] = None,
     handler: Annotated[
         list[str] | None,
         option("ACTION=FUNCTION", "Run an action as a Python function. Repeatable."),
@@ -43,6 +50,7 @@ def serve(
     The store is made if there is none. Ctrl-C gives the deliveries in flight 20 s to finish.
 
     $ duetime serve
+    $ duetime serve --app myapp:app
     $ duetime serve --port 8080 --handler chat/send=myapp:send
     """
     handlers = pairs("--handler", handler or (), "=")
@@ -52,14 +60,27 @@ def serve(
             raise Invalid(f"--handler: {shown(name)} is not an action; write chat/send=myapp:send")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     sys.path.insert(0, str(Path.cwd()))  # Where a handler's module is looked for first.
-    uvloop.run(_serve(Folder(session.of(ctx).folder), host, port, handlers))
+    folder, loaded = Folder(Session.of(ctx).folder), None if app is None else load_app(app)
+    if loaded and (both := handlers.keys() & loaded.app.actions):
+        raise Invalid(f"--handler: {min(both)} is an action of the app too; keep one of them")
+    uvloop.run(_serve(folder, host, port, handlers, loaded))
 
 
-async def _serve(folder: Folder, host: str, port: int, handlers: Mapping[str, str]) -> None:
+async def _serve(
+    folder: Folder, host: str, port: int, handlers: Mapping[str, str], app: LoadedApp | None
+) -> None:
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)
-    async with serving(folder, host, port, Settings.read(os.environ), handlers) as server:
+    # The stack ends last, since a function may still enqueue while the server is stopping.
+    async with (
+        AsyncExitStack() as stack,
+        serving(folder, host, port, Settings.read(os.environ), handlers) as server,
+    ):
+        if app:
+            host_app(app.app, server.installation, app.labels[0])
+            client = stack.enter_context(Client(server.url, server.installation.operator_key))
+            stack.enter_context(enqueue_to(client))
         _say(escaped(_welcome(server, folder)))
         await stop.wait()
         deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])

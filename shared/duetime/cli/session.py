@@ -98,9 +98,6 @@ class Session:
             note("No server is running on this folder. Jobs wait until `duetime serve` starts.")
 
 
-of = Session.of
-
-
 def _remember(ctx: typer.Context, param: typer.CallbackParam, value: Any) -> None:
     if value is None or value is False or ctx.resilient_parsing:
         return
