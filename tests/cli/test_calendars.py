@@ -61,3 +61,9 @@ schedules:
     assert local.get("/schedules/standup")["nextRunAt"] == "2027-03-03T08:00:00Z"
     assert local.get("/schedules/report")["nextRunAt"] == "2027-04-01T08:30:00Z"
     assert duetime("apply duetime.yaml") == "No changes, 2 unchanged\n"
+
+
+def test_a_work_takes_a_calendar(duetime):
+    duetime("work set blog --action chat/send --request {}")
+    duetime("work schedule blog --cron '0 17 L 5 *' --holidays US --on-closed-day previous")
+    assert duetime.data("work schedule blog")["schedule"]["nextRunAt"] == "2027-05-28T17:00:00Z"

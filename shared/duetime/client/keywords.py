@@ -97,9 +97,20 @@ class WorkOptions(TypedDict, total=False):
 
 
 class WorkScheduleOptions(TypedDict, total=False):
-    enable: bool | None
     cadence: Literal["hourly", "daily", "weekly", "monthly"] | None
+    every: timedelta | str | None
+    cron: str | Sequence[str] | None
+    rrule: str | None
+    timezone: str | tzinfo | None
     start_at: Moment | None
+    end_at: Moment | None
+    max_runs: int | None
+    dst_gap: Literal["run", "skip"] | None
+    dst_fold: Literal["once", "twice"] | None
+    jitter_seconds: timedelta | int | None
+    business_days: BusinessDaysRequest | Mapping[str, Any] | None
+    on_closed_day: Literal["skip", "next", "previous"] | None
+    enable: bool | None
     billing_mode: Literal["subscription", "usage"] | None
     max_failure_before_pause: int | None
     always_create_pull_request: bool | None

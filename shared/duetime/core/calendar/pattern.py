@@ -59,10 +59,6 @@ class Pattern(Hashable, Protocol):
     @property
     def uses_clock(self) -> bool: ...
 
-    @property
-    def length(self) -> int:
-        """Its shortest gap, as far as that is known without a context."""
-
     def days(self, context: Context) -> Sequence[Days]:
         """The days of each of its parts, before business days are applied."""
 

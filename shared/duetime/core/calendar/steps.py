@@ -48,10 +48,6 @@ class ElapsedStep(_Step):
 
     uses_clock = False
 
-    @property
-    def length(self) -> int:
-        return self.ms
-
     def days(self, context: Context) -> list[Days]:
         return [partial(Elapsed(context.anchor, self.ms).days, context.clock)]
 
@@ -81,10 +77,6 @@ class CalendarStep(_Step):
     unit: Literal["day", "month"]
 
     uses_clock = True
-
-    @property
-    def length(self) -> int:
-        return self.size * (30 * DAY if self.unit == "month" else DAY)
 
     def days(self, context: Context) -> list[Days]:
         return [partial(self._days, context.origin)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from duetime.core.calendar.adjustments import Adjustment, adjustments
 from duetime.core.calendar.business_days import BusinessDays, OnClosedDay
@@ -57,6 +57,11 @@ class Timing(Value, frozen=True, kw_only=True):
     @property
     def clock(self) -> WallClock:
         return _clock(self.timezone, self.dst_gap, self.dst_fold)
+
+    def timing_fields(self) -> dict[str, Any]:
+        """Without those of a subclass, so that they can be copied from one timing to another."""
+        names = (name for name in Timing.__struct_fields__ if name not in Value.__struct_fields__)
+        return {name: getattr(self, name) for name in names}
 
     def anchor(self, now: int) -> int:
         """The time that steps and rules count from, for a schedule made at `now`."""

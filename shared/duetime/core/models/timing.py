@@ -20,6 +20,7 @@ from duetime.core.models.base import AnyCase, FieldError, Reply, Request, Time, 
 from duetime.core.models.business_days import BusinessDaysRequest
 from duetime.core.models.conversion import to_stored
 from duetime.core.times import as_text, parse_time_or_wall, to_iso, to_ms
+from duetime.core.values import known_fields
 
 YEAR_SECONDS = 366 * 86_400
 MAX_CRONS = 20
@@ -125,6 +126,16 @@ class TimingFields(Request):
     def is_interval(self) -> bool:
         """Only an interval can count on from a late run."""
         return not isinstance(self._calendar_pattern, Crons | RuleSet)
+
+    def applied_to(self, timing: Timing) -> Timing:
+        """The timing with the fields that this request gives. Null clears all but a pattern."""
+        given = self.model_dump(include=set(TimingFields.model_fields), exclude_unset=True)
+        changes = {k: v for k, v in given.items() if v is not None or k not in PATTERN_FIELDS}
+        if not changes:
+            return timing
+        replaced = superseded_by(changes)
+        kept = {name: value for name, value in known_fields(timing).items() if name not in replaced}
+        return parse(TimingRequest, kept | changes).stored()
 
     @property
     def _calendar_pattern(self) -> Pattern | None:

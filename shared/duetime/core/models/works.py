@@ -1,4 +1,4 @@
-"""Works: content that a tenant has regenerated on a cadence."""
+"""Works: content that a tenant has regenerated on a schedule."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from duetime.core.calendar.steps import Cadence
-from duetime.core.models.base import ActionName, AnyCase, FewKeys, Label, Name, Reply, Request, Time
+from duetime.core.models.base import ActionName, AnyCase, FewKeys, Label, Name, Reply, Request
 from duetime.core.models.jobs import JobStatus
 from duetime.core.models.schedules import BillingMode, ScheduleStatus
+from duetime.core.models.timing import TimingFields
 
 WorkStatus = ScheduleStatus | Literal["disabled"]
 
@@ -32,12 +33,10 @@ class WorkView(Reply):
     scheduled_status: WorkStatus
 
 
-class WorkScheduleRequest(Request):
+class WorkScheduleRequest(TimingFields):
     """A field left out keeps its value."""
 
     enable: bool | None = None
-    cadence: Annotated[Cadence, AnyCase] | None = None
-    start_at: Time | None = None
     billing_mode: Annotated[BillingMode, AnyCase] | None = None
     max_failure_before_pause: int | None = None
     always_create_pull_request: bool | None = None
@@ -50,11 +49,16 @@ class CadenceChoice(Reply):
     pay_per_use: bool
 
 
-class WorkSchedule(Reply):
+class WorkSchedule(Reply, TimingFields):
+    model_config = Reply.model_config
+
     status: WorkStatus = "disabled"
     status_reason: str | None = None
     schedule_id: str | None = None
-    cadence: Cadence | None = None
+    description: str | None = None
+    spec: dict[str, Any] = Field(
+        {}, description="The timing's fields that differ from the defaults."
+    )
     billing_mode: BillingMode = "subscription"
     next_run_at: datetime | None = None
     last_run_at: datetime | None = None

@@ -2,16 +2,14 @@
 
 from msgspec.structs import replace
 
-from duetime.core.calendar.cron import Cron
 from duetime.core.calendar.steps import CADENCES
-from duetime.core.errors import Invalid
-from duetime.core.limits import DAY, MINUTE
+from duetime.core.errors import Invalid, shown
+from duetime.core.limits import MINUTE
 from duetime.core.records.accounts import Plan, Tenant
 from duetime.core.records.jobs import Charge
 from duetime.core.records.schedules import Schedule, ScheduleSpec
-from duetime.core.times import to_iso
+from duetime.core.times import START_OF_TIME, to_iso
 
-_SHORTEST_MONTH = 28 * DAY
 _PAY_PER_USE = 'or set "billingMode": "usage"'
 
 
@@ -26,25 +24,22 @@ def count_breach(plan: Plan, active: int) -> Invalid | None:
     return over_limit(f"the {plan.id} plan allows {allowed}; pause another, or change the plan")
 
 
-def cadence_breach(plan: Plan, spec: ScheduleSpec) -> Invalid | None:
-    if spec.billing_mode == "usage" or _within_cadences(plan, spec):
+def cadence_breach(plan: Plan, spec: ScheduleSpec, anchor: int = START_OF_TIME) -> Invalid | None:
+    if spec.billing_mode == "usage" or _within_cadences(plan, spec, spec.anchor(anchor)):
         return None
-    field = "cadence" if spec.cadence else "cron" if spec.cron else "every"
+    field = spec.pattern_field
     return Invalid(
-        f"the {plan.id} plan doesn't allow {getattr(spec, field)!r} (its cadences: "
+        f"the {plan.id} plan doesn't allow {shown(getattr(spec, field))} (its cadences: "
         f"{', '.join(plan.cadences) or 'none'}); run less often, {_PAY_PER_USE}",
         field=field,
         code="CADENCE_NOT_ALLOWED",
     )
 
 
-def _within_cadences(plan: Plan, spec: ScheduleSpec) -> bool:
+def _within_cadences(plan: Plan, spec: ScheduleSpec, anchor: int) -> bool:
     if spec.cadence or not plan.fastest:
         return spec.cadence in plan.cadences
-    pattern, period = spec.pattern, CADENCES[plan.fastest]
-    if isinstance(pattern, Cron):
-        return pattern.shortest_gap >= min(period, _SHORTEST_MONTH)
-    return pattern.length >= period
+    return spec.shortest_gap(anchor) >= CADENCES[plan.fastest]
 
 
 def breach(plan: Plan, tenant: Tenant, schedule: Schedule) -> Invalid | None:
@@ -52,7 +47,7 @@ def breach(plan: Plan, tenant: Tenant, schedule: Schedule) -> Invalid | None:
     if schedule.spec.billing_mode == "usage":
         return None
     active = tenant.active_schedules if schedule.status == "active" else 0
-    return cadence_breach(plan, schedule.spec) or count_breach(plan, active)
+    return cadence_breach(plan, schedule.spec, schedule.anchor) or count_breach(plan, active)
 
 
 def charge(plan: Plan, spec: ScheduleSpec) -> Charge:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from duetime.core.calendar.clock import WallClock
 from duetime.core.calendar.never_fires import refuse_if_never_fires
@@ -79,12 +79,10 @@ def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> O
     return Outlook(timing.describe(anchor), clock.zone, anchor, times, adjusted, clock_change)
 
 
-def check_timing(
-    timing: Timing, before: Timing | None, now: int, anchor: int | None = None
-) -> None:
+def check_timing(timing: Timing, before: Timing | None, now: int, anchor: int) -> None:
     """Refuses a timing that would never fire. Saving one again stays safe after its last time."""
     if not before or not before.same_times_as(timing):
-        refuse_if_never_fires(timing, anchor or timing.anchor(now), now)
+        refuse_if_never_fires(timing, anchor, now)
 
 
 def _adjusted(timing: Timing, anchor: int, after: int, through: int) -> list[Adjusted]:
@@ -99,7 +97,7 @@ def _adjusted(timing: Timing, anchor: int, after: int, through: int) -> list[Adj
 
 
 def _edited(schedule: Schedule, timing: Timing, now: int) -> Schedule:
-    spec = replace(schedule.spec, **asdict(timing))
+    spec = replace(schedule.spec, **timing.timing_fields())
     return next_run.with_spec(replace(schedule, paused=False), spec, now)
 
 

@@ -3,8 +3,10 @@
 from msgspec.structs import replace
 
 from duetime.core.calendar.steps import CADENCES
+from duetime.core.calendar.timing import PATTERN_FIELDS, Timing
 from duetime.core.errors import Invalid, shown
 from duetime.core.limits import MAX_FAILURES_BEFORE_PAUSE
+from duetime.core.models.conversion import to_reply
 from duetime.core.models.jobs import Ticket
 from duetime.core.models.works import (
     CadenceChoice,
@@ -17,10 +19,11 @@ from duetime.core.records.base import GLOBAL
 from duetime.core.records.schedules import Schedule, ScheduleSpec, Work
 from duetime.core.rules.events import Ended
 from duetime.core.times import optional_datetime
+from duetime.core.values import known_fields
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import plan_of
-from duetime.service.usecases import runs, scheduling
+from duetime.service.usecases import previews, runs, scheduling
 from duetime.service.usecases.works import require_ready, run_payload, schedule_of_work
 
 
@@ -42,10 +45,10 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
         live = before if before and not before.ended else None
         if body.enable or (body.enable is None and not live):
             scheduling.check_count(change, work.tenant, live)
-        elif not live and body.model_dump(exclude_none=True) == {"enable": False}:
+        elif not live and body.model_dump(exclude_defaults=True) == {"enable": False}:
             return _view(change, work)
         spec, payload = _spec(change, work, live, body), run_payload(change, work)
-        scheduling.save(
+        saved = scheduling.save(
             change,
             work.tenant,
             work.schedule_id,
@@ -54,6 +57,7 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
             body.enable,
             work.uses_shared_action,
         )
+        previews.check_timing(spec, live.spec if live else None, change.now, saved.anchor)
         _check_providers(change, body.provider_overrides or {})
         _check_threshold(body.max_failure_before_pause)
         # Always written, so that a rival edit or delete of the work loses its race.
@@ -105,16 +109,18 @@ def _with_options(work: Work, body: WorkScheduleRequest) -> Work:
 def _spec(
     change: Change, work: Work, live: Schedule | None, body: WorkScheduleRequest
 ) -> ScheduleSpec:
-    if not live and not body.cadence:
-        raise Invalid(f"cadence: give one of {', '.join(CADENCES)}", field="cadence")
+    if not live and not any(getattr(body, name) for name in PATTERN_FIELDS):
+        raise Invalid(
+            f"cadence: give one of {', '.join(CADENCES)}, or else every, cron or rrule",
+            field="cadence",
+        )
     spec = (live and live.spec) or ScheduleSpec(
-        action=work.action,
-        cadence=body.cadence,
-        max_failure_before_pause=change.settings.max_failures,
+        action=work.action, max_failure_before_pause=change.settings.max_failures
     )
-    names = ("cadence", "start_at", "billing_mode", "max_failure_before_pause")
+    timing = body.applied_to(Timing(**spec.timing_fields()))
+    names = ("billing_mode", "max_failure_before_pause")
     given = {name: value for name, value in body if name in names and value is not None}
-    return replace(spec, **given)
+    return replace(spec, **timing.timing_fields(), **given)
 
 
 def _check_providers(change: Change, overrides: dict[str, str]) -> None:
@@ -141,7 +147,13 @@ def _check_threshold(threshold: int | None) -> None:
 def _view(change: Change, work: Work) -> WorkScheduleView:
     plan, schedule = plan_of(change, work.tenant), schedule_of_work(change, work)
     included = plan.cadences if plan else tuple(CADENCES)
-    view = WorkSchedule(
+    live = schedule if schedule and not schedule.ended else None
+    timing = Timing(**live.spec.timing_fields()) if live else Timing()
+    view = to_reply(
+        WorkSchedule,
+        timing,
+        spec=known_fields(timing),
+        description=timing.describe(live.anchor) if live else None,
         max_failure_before_pause=change.settings.max_failures,
         always_create_pull_request=work.always_create_pull_request,
         provider_overrides=work.provider_overrides,
@@ -156,7 +168,6 @@ def _view(change: Change, work: Work) -> WorkScheduleView:
             "status": schedule.status,
             "status_reason": scheduling.status_reason(change, schedule),
             "schedule_id": schedule.id,
-            "cadence": None if schedule.ended else schedule.spec.cadence,
             "billing_mode": schedule.spec.billing_mode,
             "next_run_at": optional_datetime(schedule.next_run_at),
             "last_run_at": optional_datetime(schedule.last_run_at),

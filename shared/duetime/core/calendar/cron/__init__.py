@@ -75,10 +75,6 @@ class Crons:
     def rhythm(self) -> object:
         return frozenset(self.members)
 
-    @property
-    def length(self) -> int:
-        return _shortest_gap(self.members)
-
     def days(self, context: Context) -> list[Days]:
         return [cron.days for cron in self.members]
 

@@ -39,7 +39,6 @@ class RuleSet:
     event: Event
 
     uses_clock = True
-    length = 0
 
     def __hash__(self) -> int:
         return hash(self.event.rules)  # There may be hundreds of dates.
