@@ -97,8 +97,8 @@ def test_a_password_in_any_script_is_sent_as_utf_8_and_hidden_in_the_response(pa
 
 def test_a_retiring_secret_signs_too_until_its_time():
     old = "whsec_" + "b" * 32
-    _, (during,) = exchange(retiring_secret=RetiringSecret(old, FOREVER))
-    _, (after,) = exchange(retiring_secret=RetiringSecret(old, 1))
+    _, (during,) = exchange(retiring_secrets=(RetiringSecret(old, FOREVER),))
+    _, (after,) = exchange(retiring_secrets=(RetiringSecret(old, 1),))
     for secret, seen in ((SECRET, during), (old, during), (SECRET, after)):
         assert Webhook(secret).verify(seen.body, seen.headers) == {}
     with pytest.raises(WebhookVerificationError):

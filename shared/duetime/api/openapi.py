@@ -28,6 +28,7 @@ _ERRORS = {
     404: "There is no such record or tenant: NOT_FOUND.",
     408: "The body did not arrive in time: REQUEST_TIMEOUT.",
     409: "Not in this state: CONFLICT, IDEMPOTENCY_CONFLICT, ACTION_IN_USE or ATTEMPT_OVER.",
+    412: "The record is not the one that If-Match names: CHANGED.",
     413: "The request, a payload or the reply is over its limit: TOO_LARGE.",
     500: "A fault in Duetime, whose log has the cause: INTERNAL_ERROR.",
     503: "Not possible just now: UNAVAILABLE, CONTENDED, UNREADABLE or DISPATCHER_SILENT.",

@@ -40,6 +40,7 @@ class ActionOptions(TypedDict, total=False):
     timeout_seconds: timedelta | float | None
     completion: Literal["response", "callback"] | None
     shared: bool | None
+    note: str | None
     managed_by: str | None
 
 
@@ -82,12 +83,18 @@ class ScheduleOptions(TypedDict, total=False):
     overlap: Literal["allow", "skip", "wait", "queue", "replace"] | None
     max_failure_before_pause: int | None
     billing_mode: Literal["subscription", "usage"] | None
+    expire_after: timedelta | str | int | None
+    tags: Sequence[str] | None
+    note: str | None
     managed_by: str | None
 
 
 class ScheduleFilters(TypedDict, total=False):
     status: Literal["active", "paused", "completed", "cancelled"] | None
     due_before: Moment | None
+    action: str | None
+    tag: str | None
+    search: str | None
 
 
 class WorkOptions(TypedDict, total=False):

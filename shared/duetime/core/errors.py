@@ -52,6 +52,12 @@ class Conflict(DuetimeError):
     status, code = 409, "CONFLICT"
 
 
+class Changed(DuetimeError):
+    """The record is no longer the one that `If-Match` names."""
+
+    status, code = 412, "CHANGED"
+
+
 class TooLarge(DuetimeError):
     status, code = 413, "TOO_LARGE"
 

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from duetime.core.limits import (
+    DAY,
     DEFAULT_ATTEMPTS,
     DEFAULT_BACKOFF,
     DEFAULT_RETRY_SECONDS,
@@ -14,9 +15,12 @@ from duetime.core.limits import (
     MAX_CONCURRENCY,
     MAX_TIMEOUT_SECONDS,
 )
-from duetime.core.models.base import AnyCase, FieldError, Label, Reply, Request
+from duetime.core.models.base import AnyCase, Delay, FieldError, Label, Request
+from duetime.core.models.edits import MergePatch, Versioned
+from duetime.core.models.fields import Note
 from duetime.core.models.targets import SettableTarget, Target
 from duetime.core.rates import checked_rate
+from duetime.core.signing_secrets import checked_secret
 
 Completion = Annotated[Literal["response", "callback"], AnyCase]
 ActionStatus = Literal["ok", "failing", "paused"]
@@ -48,6 +52,7 @@ class ActionRequest(Request):
     timeout_seconds: float | None = Field(default=None, gt=0, le=MAX_CALLBACK_SECONDS)
     completion: Completion = "response"
     shared: bool = False
+    note: Note | None = Field(default=None, description="Free text, for people.")
     managed_by: Label | None = None
 
     @model_validator(mode="after")
@@ -61,7 +66,20 @@ class ActionRequest(Request):
         return self
 
 
-class ActionView(Reply):
+class ActionPatch(MergePatch):
+    of = ActionRequest
+
+
+class RotateRequest(Request):
+    overlap: Delay = Field(
+        default=DAY, description="How long the old secret signs too: 24h, or 0s to end it now."
+    )
+    secret: Annotated[str, AfterValidator(checked_secret)] | None = Field(
+        default=None, repr=False, description="The new secret, if not a random one: whsec_…"
+    )
+
+
+class ActionView(Versioned):
     """A tenant sees only the name of an action that the operator shares with it."""
 
     name: str
@@ -72,6 +90,10 @@ class ActionView(Reply):
     timeout_seconds: float | None = None
     completion: Completion | None = None
     signing_secret: str | None = Field(default=None, repr=False)
+    overlap_ends_at: datetime | None = Field(
+        default=None, description="Until when an earlier secret signs deliveries too."
+    )
+    note: str | None = None
     managed_by: str | None = None
     status: ActionStatus | None = None
     status_since: datetime | None = None

@@ -23,6 +23,8 @@ from duetime.core.models.base import (
     Request,
     Time,
 )
+from duetime.core.models.edits import MergePatch, Versioned
+from duetime.core.models.fields import ExpireAfter, Note, Tag, Tags
 from duetime.core.models.jobs import JobStatus, Tickets
 from duetime.core.models.timing import YEAR_SECONDS, TimingRequest
 from duetime.core.times import to_iso, to_ms
@@ -43,6 +45,11 @@ class ScheduleRequest(TimingRequest):
     overlap: Annotated[Overlap, AnyCase] = "skip"
     max_failure_before_pause: int | None = Field(default=None, ge=1, le=MAX_FAILURES_BEFORE_PAUSE)
     billing_mode: Annotated[BillingMode, AnyCase] = "subscription"
+    expire_after: ExpireAfter | None = Field(
+        default=None, description="Skip a job that can't start within this of its time: 10m."
+    )
+    tags: Tags = Field(default=[], description="Labels to find it by. Its jobs carry them.")
+    note: Note | None = Field(default=None, description="Free text, for people.")
     managed_by: Label | None = None
 
     @model_validator(mode="after")
@@ -52,7 +59,11 @@ class ScheduleRequest(TimingRequest):
         return self
 
 
-class ScheduleView(Reply, ScheduleRequest):
+class SchedulePatch(MergePatch):
+    of = ScheduleRequest
+
+
+class ScheduleView(Versioned, ScheduleRequest):
     model_config = Reply.model_config
 
     schedule_id: str
@@ -80,6 +91,9 @@ class ScheduleView(Reply, ScheduleRequest):
 class ScheduleQuery(PageQuery):
     status: Annotated[ScheduleStatus, AnyCase] | None = None
     due_before: Time | None = None
+    action: ActionName | None = None
+    tag: Tag | None = Field(default=None, description="Only those with this tag.")
+    search: Note | None = Field(default=None, description="Part of the id or note, in any case.")
 
 
 class BackfillRequest(Request):

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
+from duetime.core.etags import etag_of
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, IndexKey, Listings, Record
 from duetime.core.values import Value
 
@@ -47,6 +48,7 @@ class ActionSpec(Value, frozen=True, kw_only=True):
     timeout_seconds: float | None = None
     completion: Literal["response", "callback"] = "response"
     shared: bool = False
+    note: str | None = None
     managed_by: str | None = None
 
     @property
@@ -72,17 +74,20 @@ class Action(Record, frozen=True, kw_only=True):
 
     spec: ActionSpec
     signing_secret: str
-    # After a rotation, the earlier secret signs deliveries too for a while.
-    retiring_secret: RetiringSecret | None = None
+    # After a rotation, earlier secrets sign deliveries too for a while. The latest is first.
+    retiring_secrets: tuple[RetiringSecret, ...] = ()
     updated_at: int
     # Registered by the operator on their own machine, and so free to reach private addresses.
     trusted: bool = False
     paused_at: int | None = None
 
     def signing_secrets(self, now: int) -> tuple[str, ...]:
-        if (old := self.retiring_secret) and now < old.until:
-            return self.signing_secret, old.secret
-        return (self.signing_secret,)
+        return self.signing_secret, *(s.secret for s in self.retiring_secrets if now < s.until)
+
+    @property
+    def etag(self) -> str:
+        """The secret is part of it, so that a viewer can't test guesses at the credentials."""
+        return etag_of(self.signing_secret, self.spec)
 
     @property
     def listings(self) -> Listings:

@@ -36,6 +36,7 @@ _TYPES = {
         reports.Tally,
         schedules.BacklogEntry,
         schedules.Schedule,
+        schedules.ScheduleTag,
         schedules.Work,
         Session,
     )

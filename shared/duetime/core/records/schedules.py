@@ -6,6 +6,8 @@ from msgspec import Raw, Struct
 
 from duetime.core.calendar.recurrence import Recurrence
 from duetime.core.calendar.timing import Timing
+from duetime.core.etags import etag_of
+from duetime.core.ids import derived_id
 from duetime.core.models.jobs import JobStatus, Origin
 from duetime.core.models.schedules import BillingMode, Missed, Overlap, ScheduleStatus
 from duetime.core.records import lanes
@@ -32,6 +34,9 @@ class ScheduleSpec(Timing, frozen=True, kw_only=True):
     overlap: Overlap = "skip"
     max_failure_before_pause: int | None = None
     billing_mode: BillingMode = "subscription"
+    expire_after: int | None = None
+    tags: tuple[str, ...] = ()
+    note: str | None = None
     managed_by: str | None = None
 
 
@@ -152,6 +157,10 @@ class Schedule(Record, frozen=True, kw_only=True):
         return "completed" if self.next_at is None else "active"
 
     @property
+    def etag(self) -> str:
+        return etag_of(self.incarnation, self.spec, self.payload, self.paused, self.ended)
+
+    @property
     def unfinished(self) -> int:
         return bool(self.current) + self.alongside + len(self.backlog) + len(self.held)
 
@@ -183,6 +192,29 @@ class Schedule(Record, frozen=True, kw_only=True):
             return UNLISTED
         user = None if self.work_id else users_of(self.tenant, self.spec.action)
         return Listings(IndexKey(self.listing(self.tenant, self.status)), user)
+
+
+class ScheduleTag(Record, frozen=True, kw_only=True):
+    """Lists a schedule under one of its tags. Its id is a digest of the tag, and the schedule's."""
+
+    kind = "scheduletag"
+
+    @classmethod
+    def of(cls, tenant: str, schedule_id: str, tag: str) -> "ScheduleTag":
+        return cls(tenant=tenant, id=f"{derived_id(tag)}/{schedule_id}")
+
+    @classmethod
+    def listing_of(cls, tenant: str, tag: str) -> str:
+        return cls.listing(tenant, derived_id(tag))
+
+    @property
+    def schedule_id(self) -> str:
+        return self.id.partition("/")[2]
+
+    @property
+    def listings(self) -> Listings:
+        by_tag = self.listing(self.tenant, self.id.partition("/")[0])
+        return Listings(IndexKey(self.listing(self.tenant)), IndexKey(by_tag))
 
 
 def work_of(schedule_id: str | None) -> str | None:

@@ -1,0 +1,25 @@
+"""ETags, and the precondition `If-Match`."""
+
+from hashlib import blake2b
+
+import msgspec
+
+from duetime.core.errors import Changed
+
+
+def etag_of(*settings: object) -> str:
+    return f'"{blake2b(msgspec.json.encode(settings), digest_size=12).hexdigest()}"'
+
+
+def require_match(if_match: str | None, etag: str | None, what: str) -> None:
+    """`etag` is None for a record that doesn't exist.
+
+    A shell strips an ETag's quotes, and a proxy that compresses marks it weak. Both still match.
+    """
+    if if_match is None:
+        return
+    if etag is None:
+        raise Changed(f"{what} no longer exists; to create it, leave out If-Match")
+    offered = {each.strip().removeprefix("W/").strip('"') for each in if_match.split(",")}
+    if offered.isdisjoint(("*", etag.strip('"'))):
+        raise Changed(f"{what} has changed since it was read; read it again, and redo the edit")
