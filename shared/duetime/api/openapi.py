@@ -13,6 +13,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from duetime.api.route import Route
 from duetime.core.models.base import NAME, Reply
+from duetime.core.models.edits import MergePatch, Versioned
 from duetime.core.models.jobs import Ticket, Tickets
 from duetime.core.models.schedules import Backfill
 from duetime.core.models.text import Text
@@ -56,6 +57,10 @@ def document(routes: Sequence[Route]) -> Json:
     wanted += [(route.body, "validation") for route in routes if route.body]
     wanted += [(model, "serialization") for route in routes if (model := _reply_model(route))]
     refs, schemas = models_json_schema(wanted, ref_template="#/components/schemas/{model}")
+    for body in (route.body for route in routes):
+        if body and issubclass(body, MergePatch):
+            known = schemas["$defs"]
+            known[body.__name__] = _as_patch(refs[body.of, "validation"], known)
     paths: dict[str, Json] = {}
     for route in routes:
         path = re.sub(r"<(\w+)>", lambda found: f"{{{to_camel(found[1])}}}", route.path)
@@ -81,7 +86,8 @@ def document(routes: Sequence[Route]) -> Json:
 
 def _operation(route: Route, refs: dict[Any, Json]) -> Json:
     keyed, reported = route.role != "anyone", route.path.startswith("/callbacks/")
-    statuses = _ERRORS if keyed or reported else (400, 408, 413, 500, 503)
+    statuses = set(_ERRORS if keyed or reported else (400, 408, 413, 500, 503))
+    statuses -= set() if _is_conditional(route) else {412}
     operation: Json = {
         "operationId": to_camel(route.usecase.__name__),
         "summary": (inspect.getdoc(route.usecase) or "").partition("\n")[0],
@@ -91,9 +97,11 @@ def _operation(route: Route, refs: dict[Any, Json]) -> Json:
         "parameters": _parameters(route),
         "responses": {
             "200": {"description": "Success.", "content": _success(route, refs)},
-            **{str(n): {"$ref": f"#/components/responses/Error{n}"} for n in statuses},
+            **{str(n): {"$ref": f"#/components/responses/Error{n}"} for n in sorted(statuses)},
         },
     }
+    if issubclass(_reply_model(route) or Reply, Versioned):
+        operation["responses"]["200"]["headers"] = {"ETag": {"schema": {"type": "string"}}}
     if route.body:
         required = any(field.is_required() for field in route.body.model_fields.values())
         content = _json(refs[route.body, "validation"])
@@ -115,7 +123,36 @@ def _parameters(route: Route) -> list[Json]:
     if _reply_model(route) in (Ticket, Tickets, Backfill):  # The routes that make jobs.
         found.append(_parameter("Idempotency-Key", "header", {"type": "string", "maxLength": 256}))
         found.append(_parameter("traceparent", "header", {"type": "string"}))
+    if _is_conditional(route):
+        found.append(_parameter("If-Match", "header", {"type": "string"}))
     return found
+
+
+def _is_conditional(route: Route) -> bool:
+    """Whether it honours If-Match."""
+    edits = route.method in ("PUT", "PATCH", "DELETE")
+    if route.path.startswith("/actions/"):
+        return route.method != "GET"
+    return edits and route.path.startswith(("/schedules/", "/works/"))
+
+
+def _as_patch(schema: Json, known: Json) -> Json:
+    """A request's schema as a merge patch has it: at any depth, a field may be absent or null."""
+
+    def nullable(field: Json) -> Json:
+        return {"anyOf": [_as_patch(field, known), {"type": "null"}]}
+
+    if "$ref" in schema:
+        return _as_patch(known[schema["$ref"].rpartition("/")[2]], known)
+    dropped = ("required", "default", "discriminator", "oneOf", "title")
+    patch = {name: value for name, value in schema.items() if name not in dropped}
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        patch["anyOf"] = [_as_patch(choice, known) for choice in choices]
+    if fields := schema.get("properties"):
+        patch["properties"] = {name: nullable(field) for name, field in fields.items()}
+    if isinstance(values := schema.get("additionalProperties"), dict):
+        patch["additionalProperties"] = nullable(values)
+    return patch
 
 
 def _parameter(name: str, place: str, schema: Json) -> Json:

@@ -30,10 +30,12 @@ def get_openapi(caller: Caller) -> dict[str, object]:
 ACTION_ROUTES = (
     Route("GET", "/actions", actions.list_actions),
     Route("PUT", "/actions/<service>/<action>", actions.put_action),
+    Route("PATCH", "/actions/<service>/<action>", actions.patch_action),
     Route("GET", "/actions/<service>/<action>", actions.get_action),
     Route("DELETE", "/actions/<service>/<action>", actions.delete_action),
     Route("POST", "/actions/<service>/<action>/pause", actions.pause_action),
     Route("POST", "/actions/<service>/<action>/resume", actions.resume_action),
+    Route("POST", "/actions/<service>/<action>/rotate-secret", actions.rotate_secret),
     Route("POST", "/service/<service>/<action>", submissions.call_service),
     Route("POST", "/jobs", submissions.create_job),
     Route("POST", "/jobs/batch", submissions.create_jobs),
@@ -50,6 +52,7 @@ ACTION_ROUTES = (
 SCHEDULE_ROUTES = (
     Route("GET", "/schedules", schedules.list_schedules),
     Route("PUT", "/schedules/<schedule_id>", schedules.put_schedule),
+    Route("PATCH", "/schedules/<schedule_id>", schedules.patch_schedule),
     Route("GET", "/schedules/<schedule_id>", schedules.get_schedule),
     Route("DELETE", "/schedules/<schedule_id>", schedules.delete_schedule),
     Route("POST", "/schedules/<schedule_id>/pause", schedules.pause_schedule),

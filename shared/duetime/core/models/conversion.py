@@ -24,14 +24,14 @@ def _construct(model: type[M], fields: dict[str, Any], more: dict[str, Any]) -> 
     for name, field in model.model_fields.items():
         if (alias := field.alias or name) in fields:
             values[name] = value = fields[alias]
-            if isinstance(value, dict) and (inner := _model_for(field.annotation, value)):
+            if isinstance(value, dict) and (inner := model_for(field.annotation, value)):
                 values[name] = _construct(inner, value, {})
     return model.model_construct(**(values | more))
 
 
-def _model_for(annotation: object, value: dict[str, Any]) -> type[BaseModel] | None:
+def model_for(annotation: object, value: dict[str, Any]) -> type[BaseModel] | None:
     """In a union of models, the one whose `type` the value has."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         tag = annotation.model_fields.get("type")
-        return annotation if not tag or value["type"] in get_args(tag.annotation) else None
-    return next(filter(None, (_model_for(each, value) for each in get_args(annotation))), None)
+        return annotation if not tag or value.get("type") in get_args(tag.annotation) else None
+    return next(filter(None, (model_for(each, value) for each in get_args(annotation))), None)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from duetime.core.calendar.steps import Cadence
 from duetime.core.models.base import ActionName, AnyCase, FewKeys, Label, Name, Reply, Request
+from duetime.core.models.edits import Versioned
 from duetime.core.models.jobs import JobStatus
 from duetime.core.models.schedules import BillingMode, ScheduleStatus
 from duetime.core.models.timing import TimingFields
@@ -21,7 +22,7 @@ class WorkRequest(Request):
     source_repository: Any = None
 
 
-class WorkView(Reply):
+class WorkView(Versioned):
     work_id: str
     name: str | None
     action: str
@@ -29,6 +30,7 @@ class WorkView(Reply):
     source_repository: Any
     scheduled_updates_enabled: bool
     scheduled_cadence: Cadence | None
+    scheduled_description: str | None = None
     scheduled_next_run_at: datetime | None
     scheduled_status: WorkStatus
 
@@ -71,6 +73,6 @@ class WorkSchedule(Reply, TimingFields):
     allowed_cadences: list[CadenceChoice]
 
 
-class WorkScheduleView(Reply):
+class WorkScheduleView(Versioned):
     work_id: str
     schedule: WorkSchedule

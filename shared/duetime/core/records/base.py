@@ -51,7 +51,7 @@ class Claim(Value, frozen=True):
 
 
 class Record(Value, frozen=True, kw_only=True, tag_field="format", tag=FORMAT):
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "record"
 
     tenant: str
     id: str

@@ -244,6 +244,10 @@ class Work(Record, frozen=True, kw_only=True):
         return self.schedule_id_of(self.id)
 
     @property
+    def etag(self) -> str:
+        return etag_of(self.name, self.action, self.request, self.source_repository)
+
+    @property
     def ready(self) -> bool:
         return bytes(self.request) != b"null" or bytes(self.source_repository) not in _BLANK
 

@@ -1,30 +1,28 @@
-"""Registering, reading and deleting actions."""
+"""Registering, reading, editing and deleting actions."""
 
-import os
-from base64 import b64encode
+import dataclasses
 from collections.abc import Callable
 from functools import partial
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from duetime.core import addresses
-from duetime.core.errors import Conflict, Invalid, Unreadable, shown
-from duetime.core.models.actions import ActionRequest, ActionView
+from duetime.core.errors import Conflict, Unreadable
+from duetime.core.etags import require_match
+from duetime.core.models.actions import ActionPatch, ActionRequest, ActionView, RotateRequest
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.conversion import to_reply, to_stored
+from duetime.core.models.patching import patched
 from duetime.core.models.targets import HttpTarget
 from duetime.core.records.actions import (
-    ECHO,
     SHARED_ACTIONS,
     Action,
     ActionSpec,
     RetryPolicy,
-    Target,
-    users_of,
 )
-from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Index, Record
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Index
 from duetime.core.records.gates import Gate
+from duetime.core.rules import rotation
+from duetime.core.signing_secrets import new_secret
 from duetime.core.times import optional_datetime
 from duetime.core.values import known_fields
 from duetime.service.access import Caller, needs
@@ -32,6 +30,7 @@ from duetime.service.change import Change
 from duetime.service.lookups import find_action, tenant_of
 from duetime.service.paging import Source, everything, page
 from duetime.service.ports import IndexEntry, Listing
+from duetime.service.usecases import action_checks as checks
 from duetime.service.usecases import flow
 
 
@@ -39,6 +38,27 @@ from duetime.service.usecases import flow
 def put_action(caller: Caller, service: str, action: str, body: ActionRequest) -> ActionView:
     """Register an action, or replace its spec. Its signing secret stays."""
     return register(caller, f"{service}/{action}", to_stored(ActionSpec, body))
+
+
+@needs("manager")
+def patch_action(caller: Caller, service: str, action: str, body: ActionPatch) -> ActionView:
+    """Change only the fields that are given. Null resets one, or removes a header."""
+
+    def edit(before: Action, now: int) -> Action:
+        spec, _ = patched(ActionRequest, before.spec, body.root)
+        return _with_spec(caller, before, spec, now)
+
+    return _edit(caller, f"{service}/{action}", "changing", edit)
+
+
+@needs("manager")
+def rotate_secret(caller: Caller, service: str, action: str, body: RotateRequest) -> ActionView:
+    """Give the action a new signing secret. The old one signs too, until the overlap ends."""
+
+    def edit(before: Action, now: int) -> Action:
+        return rotation.rotate(before, body.secret or new_secret(), body.overlap, now)
+
+    return _edit(caller, f"{service}/{action}", "rotating the secret of", edit)
 
 
 @needs("viewer")
@@ -65,12 +85,14 @@ def list_actions(caller: Caller, query: PageQuery) -> Page[ActionView]:
 @needs("manager")
 def delete_action(caller: Caller, service: str, action: str) -> Deleted:
     """Delete an action that no schedule or work uses."""
-    name = _changeable(f"{service}/{action}")
+    name = checks.changeable(f"{service}/{action}")
 
     def decide(change: Change) -> None:
         if not change.exists(key := Action.key_of(caller.tenant, name)):
             raise Action.not_found(name)
-        _refuse_if_used(caller, name, shared=False)
+        if caller.if_match:
+            _require_match(caller, name, change.get(Action, caller.tenant, name))
+        checks.refuse_if_used(caller, name, shared=False)
         if tenant_of(change, caller.tenant).notify_action == name:
             raise Conflict(
                 f"the tenant {caller.tenant} has its notifications sent to {name}; "
@@ -78,7 +100,9 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
                 code="ACTION_IN_USE",
             )
         try:
-            _guard_sharing(caller, change.require(Action, caller.tenant, name), stays_shared=False)
+            checks.guard_sharing(
+                caller, change.require(Action, caller.tenant, name), stays_shared=False
+            )
         except Unreadable:
             if caller.tenant == DEFAULT_TENANT:
                 caller.require("operator", "deleting a damaged action, which may be shared,")
@@ -102,117 +126,80 @@ def resume_action(caller: Caller, service: str, action: str) -> ActionView:
     return _switch(caller, f"{service}/{action}", paused=False)
 
 
-def _switch(caller: Caller, name: str, paused: bool) -> ActionView:
+def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
     def decide(change: Change) -> Action:
-        shared = find_action(change, caller.tenant, _changeable(name), shared=True)
-        action = change.get(Action, caller.tenant, name)
-        if shared and (action is None or action.spec.shared):
-            caller.require("operator", "pausing or resuming a shared action")
-        if not (action := action or shared):
+        before = change.get(Action, caller.tenant, checks.changeable(name))
+        _require_match(caller, name, before)
+        if before:
+            return _with_spec(caller, before, spec, change.now)
+        checks.check_target(caller, spec.target)
+        checks.check_sharing(caller, caller.tenant, spec)
+        return Action(
+            tenant=caller.tenant,
+            id=name,
+            spec=spec,
+            signing_secret=new_secret(),
+            updated_at=change.now,
+            trusted=checks.is_trusted(caller),
+        )
+
+    return _save(caller, decide)
+
+
+def _switch(caller: Caller, name: str, paused: bool) -> ActionView:
+    def edit(before: Action, now: int) -> Action:
+        return replace(before, paused_at=(before.paused_at or now) if paused else None)
+
+    return _edit(caller, name, "pausing or resuming", edit)
+
+
+def _edit(
+    caller: Caller, name: str, deed: str, edit: Callable[[Action, int], Action]
+) -> ActionView:
+    """Edits the tenant's own action or, for the operator alone, the one that is shared."""
+
+    def decide(change: Change) -> Action:
+        action = find_action(change, caller.tenant, checks.changeable(name))
+        if not (action := action or find_action(change, caller.tenant, name, shared=True)):
             raise Action.not_found(name)
-        paused_at = (action.paused_at or change.now) if paused else None
-        return _save(change, replace(action, paused_at=paused_at))
+        if action.spec.shared:
+            caller.require("operator", f"{deed} a shared action")
+        _require_match(caller, name, action)
+        return edit(action, change.now)
 
-    return _change(caller, decide)
-
-
-def _save(change: Change, action: Action) -> Action:
-    flow.action_changed(change, action.tenant, action.id)
-    return change.put(action)
+    return _save(caller, decide)
 
 
-def _change(caller: Caller, decide: Callable[[Change], Action]) -> ActionView:
+def _save(caller: Caller, decide: Callable[[Change], Action]) -> ActionView:
     """Answers once no worker can still begin an attempt under the action as it was."""
 
-    def decide_and_compare(change: Change) -> tuple[ActionView, bool]:
+    def save(change: Change) -> tuple[ActionView, bool]:
         action = decide(change)
-        before = change.snapshot.read(action.key)
-        same = (
-            isinstance(before, Action) and replace(before, updated_at=action.updated_at) == action
-        )
-        return _view(caller, change, action), before is not None and not same
+        before = change.get(Action, action.tenant, action.id)
+        edited = before is not None and replace(before, updated_at=action.updated_at) != action
+        flow.action_changed(change, action.tenant, action.id)
+        owner = dataclasses.replace(caller, tenant=action.tenant)
+        return _view(owner, change, change.put(action)), edited
 
-    view, edited = caller.runtime.change(decide_and_compare)
+    view, edited = caller.runtime.change(save)
     if edited:
         caller.runtime.wait_for_readers()
     return view
 
 
-def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
-    _changeable(name)
-
-    def decide(change: Change) -> Action:
-        before = change.get(Action, caller.tenant, name)
-        trusted = caller.runtime.private_targets and caller.can("operator")
-        # A target that stays as it is keeps its standing, whoever edits the rest.
-        if before and before.spec.target == spec.target:
-            trusted = trusted or before.trusted
-        else:
-            _check_target(caller, spec.target, trusted)
-        _check_sharing(caller, spec)
-        if before:
-            _guard_sharing(caller, before, spec.shared)
-        action = before or Action(
-            tenant=caller.tenant, id=name, spec=spec, signing_secret=new_secret(), updated_at=0
-        )
-        return _save(change, replace(action, spec=spec, updated_at=change.now, trusted=trusted))
-
-    return _change(caller, decide)
+def _with_spec(caller: Caller, before: Action, spec: ActionSpec, now: int) -> Action:
+    # A target that stays as it is keeps its standing, whoever edits the rest.
+    same_target = before.spec.target == spec.target
+    if not same_target:
+        checks.check_target(caller, spec.target)
+    checks.check_sharing(caller, before.tenant, spec)
+    checks.guard_sharing(caller, before, spec.shared)
+    trusted = checks.is_trusted(caller) or (same_target and before.trusted)
+    return replace(before, spec=spec, updated_at=now, trusted=trusted)
 
 
-def new_secret() -> str:
-    return f"whsec_{b64encode(os.urandom(32)).decode()}"
-
-
-def _changeable(name: str) -> str:
-    if name == ECHO.id:
-        raise Conflict(f"{name} is built in and can't be changed; choose another name")
-    return name
-
-
-def _check_sharing(caller: Caller, spec: ActionSpec) -> None:
-    if spec.shared:
-        caller.require("operator", "sharing an action")
-        if caller.tenant != DEFAULT_TENANT:
-            raise Invalid("shared: only an action of the default tenant can be", field="shared")
-
-
-def _check_target(caller: Caller, target: Target, trusted: bool) -> None:
-    granted = caller.runtime.target_arns
-    if target.arn:
-        caller.require("operator", f"a {target.type} target")
-        if granted is not None and target.arn not in granted:
-            raise Invalid(
-                f"target.arn: the stack has no grant for {target.arn}; add it to "
-                "DUETIME_TARGET_ARNS in the CDK context, and deploy again",
-                field="target.arn",
-                code="TARGET_NOT_GRANTED",
-            )
-    host = urlsplit(target.url).hostname
-    if host and not trusted and addresses.is_plainly_private(host):
-        raise Invalid(
-            f"target.url: {shown(host)} is a loopback, private or link-local address; "
-            "use a public one",
-            field="target.url",
-            code="ADDRESS_NOT_ALLOWED",
-        )
-
-
-def _guard_sharing(caller: Caller, action: Action, stays_shared: bool) -> None:
-    if action.spec.shared:
-        caller.require("operator", "changing a shared action")
-        if not stays_shared:
-            _refuse_if_used(caller, action.id, shared=True)
-
-
-def _refuse_if_used(caller: Caller, name: str, shared: bool) -> None:
-    listing = Listing(Index.BY_PARENT, [users_of(caller.tenant, name, shared).name])
-    if user := next(everything(caller.runtime, Record, listing), None):
-        remedy = 'keep "shared": true' if shared else "change or delete that first"
-        raise Conflict(
-            f"the {user.kind} {user.id} of {user.tenant} uses {name}; {remedy}",
-            code="ACTION_IN_USE",
-        )
+def _require_match(caller: Caller, name: str, action: Action | None) -> None:
+    require_match(caller.if_match, action.etag if action else None, f"the action {name}")
 
 
 def _gate_key(action: Action) -> list[str]:
@@ -230,6 +217,8 @@ def _view(caller: Caller, change: Change, action: Action) -> ActionView:
         replace(spec, retry=spec.retry or RetryPolicy(), timeout_seconds=spec.timeout),
         name=action.id,
         **flow.status_of(change, action, with_error=privy or not spec.shared),
+        etag=action.etag,
+        overlap_ends_at=optional_datetime(rotation.overlap_end(action, change.now)),
         completion=spec.completion,
         signing_secret=action.signing_secret or None if privy else None,
         updated_at=optional_datetime(action.updated_at),

@@ -1,26 +1,28 @@
-"""Creating, reading, pausing and deleting schedules."""
+"""Creating, reading, editing, pausing and deleting schedules."""
 
 import heapq
-from typing import get_args
 
 from msgspec.structs import replace
 
 from duetime.core.bodies import payload_for
 from duetime.core.errors import Conflict, Unreadable
+from duetime.core.etags import require_match
 from duetime.core.limits import FOREVER
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.conversion import to_reply, to_stored
+from duetime.core.models.patching import patched
 from duetime.core.models.schedules import (
+    SchedulePatch,
     ScheduleQuery,
     ScheduleRequest,
-    ScheduleStatus,
     ScheduleView,
 )
+from duetime.core.models.timing import superseded_by
 from duetime.core.records import lanes
-from duetime.core.records.base import Index
+from duetime.core.records.base import Index, Record
 from duetime.core.records.schedules import Schedule, ScheduleSpec, work_of
 from duetime.core.rules import events
-from duetime.core.times import optional_datetime, to_datetime, to_ms
+from duetime.core.times import optional_datetime, to_datetime
 from duetime.core.values import known_fields
 from duetime.service import documents
 from duetime.service.access import Caller, needs
@@ -29,7 +31,7 @@ from duetime.service.engine.transitions import update_schedule
 from duetime.service.lookups import own_action, tenant_of
 from duetime.service.paging import Source, page
 from duetime.service.ports import IndexEntry, Listing
-from duetime.service.usecases import previews, scheduling
+from duetime.service.usecases import previews, schedule_filters, scheduling
 
 _UPCOMING_SCAN = 200
 
@@ -42,12 +44,32 @@ def put_schedule(caller: Caller, schedule_id: str, body: ScheduleRequest) -> Sch
     spec = to_stored(ScheduleSpec, body, "payload", "enabled")
 
     def decide(change: Change) -> ScheduleView:
+        _require_match(caller, change, schedule_id)
         action = own_action(change, caller.tenant, spec.action)
         payload = payload_for(action.spec.target, body.payload)
-        before = change.get(Schedule, caller.tenant, schedule_id)
-        saved = scheduling.save(change, caller.tenant, schedule_id, spec, payload, body.enabled)
-        previews.check_timing(spec, before.spec if before else None, change.now, saved.anchor)
-        return _view(change, saved)
+        return _save(change, caller.tenant, schedule_id, spec, payload, body.enabled)
+
+    return scheduling.change_schedule(caller, schedule_id, decide)
+
+
+@needs("editor")
+def patch_schedule(caller: Caller, schedule_id: str, body: SchedulePatch) -> ScheduleView:
+    """Change only the fields that are given. Null resets one, and a payload is replaced whole."""
+    tenant = caller.tenant
+    changes = {name: value for name, value in body.root.items() if name != "payload"}
+
+    def decide(change: Change) -> ScheduleView:
+        before = changeable(change, tenant, schedule_id)
+        _require_match(caller, change, schedule_id)
+        spec, request = patched(ScheduleRequest, before.spec, changes, superseded_by(changes))
+        payload = None
+        if "payload" in body.root:
+            target = own_action(change, tenant, spec.action).spec.target
+            payload = payload_for(target, body.root["payload"])
+        elif spec.action != before.spec.action:
+            target = own_action(change, tenant, spec.action).spec.target
+            payload_for(target, documents.value_of(change, tenant, before.payload))
+        return _save(change, tenant, schedule_id, spec, payload, request.enabled)
 
     return scheduling.change_schedule(caller, schedule_id, decide)
 
@@ -63,17 +85,20 @@ def get_schedule(caller: Caller, schedule_id: str) -> ScheduleView:
 def list_schedules(caller: Caller, query: ScheduleQuery) -> Page[ScheduleView]:
     """List schedules by id."""
     scheduling.require_enabled(caller.runtime.settings)
-    statuses = [query.status] if query.status else get_args(ScheduleStatus)
-    source = Source(
-        Listing(Index.BY_OWNER, [Schedule.listing(caller.tenant, status) for status in statuses])
-    )
-    before = query.due_before and to_ms(query.due_before)
 
-    def view(change: Change, schedule: Schedule) -> ScheduleView | None:
-        wanted = not before or (schedule.next_run_at or FOREVER) < before
-        return _view(change, schedule) if wanted else None
+    def view(change: Change, listed: Record) -> ScheduleView | None:
+        schedule = change.read(schedule_filters.schedule_key(listed))
+        if isinstance(schedule, Schedule) and schedule_filters.matches(schedule, query):
+            return _view(change, schedule)
+        return None
 
-    return page(caller.runtime, Schedule, source, query, view, _blobs)
+    def related(listed: Record) -> list[str]:
+        if not isinstance(listed, Schedule):
+            return [schedule_filters.schedule_key(listed)]
+        return _blobs(listed) if schedule_filters.matches(listed, query) else []
+
+    kind, listing = schedule_filters.narrowest_listing(caller, query)
+    return page(caller.runtime, kind, Source(listing), query, view, related)
 
 
 @needs("viewer")
@@ -110,6 +135,9 @@ def delete_schedule(caller: Caller, schedule_id: str) -> Deleted:
     def decide(change: Change) -> Deleted:
         scheduling.require_enabled(change.settings)
         refuse_if_of_work(schedule_id)
+        if caller.if_match:
+            scheduling.existing(change, caller.tenant, schedule_id)
+            _require_match(caller, change, schedule_id)
         if not delete(caller, change, schedule_id):
             raise Schedule.not_found(schedule_id)
         return Deleted()
@@ -126,6 +154,7 @@ def delete(caller: Caller, change: Change, schedule_id: str) -> bool:
         return True
     if not schedule or schedule.ended == "deleted":
         return False
+    schedule_filters.retag(change, caller.tenant, schedule_id, schedule.spec.tags, ())
     update_schedule(change, schedule, events.Ended("deleted"))
     return True
 
@@ -151,6 +180,27 @@ def refuse_if_of_work(schedule_id: str) -> None:
         raise Conflict(f"{schedule_id} belongs to a work; change it at /works/{work}/schedule")
 
 
+def _require_match(caller: Caller, change: Change, schedule_id: str) -> None:
+    schedule = change.get(Schedule, caller.tenant, schedule_id)
+    etag = schedule.etag if schedule and schedule.ended != "deleted" else None
+    require_match(caller.if_match, etag, f"the schedule {schedule_id}")
+
+
+def _save(
+    change: Change,
+    tenant: str,
+    id: str,
+    spec: ScheduleSpec,
+    payload: bytes | None,
+    enabled: bool | None,
+) -> ScheduleView:
+    before = change.get(Schedule, tenant, id)
+    schedule_filters.retag(change, tenant, id, before.spec.tags if before else (), spec.tags)
+    saved = scheduling.save(change, tenant, id, spec, payload, enabled)
+    previews.check_timing(spec, before.spec if before else None, change.now, saved.anchor)
+    return _view(change, saved)
+
+
 def _switch(caller: Caller, schedule_id: str, event: events.Event) -> ScheduleView:
     def decide(change: Change) -> ScheduleView:
         schedule = changeable(change, caller.tenant, schedule_id)
@@ -169,6 +219,7 @@ def _view(change: Change, schedule: Schedule) -> ScheduleView:
     return to_reply(
         ScheduleView,
         spec,
+        etag=schedule.etag,
         grace_seconds=grace,
         spec=known_fields(spec),
         anchor=to_datetime(schedule.anchor),

@@ -77,13 +77,16 @@ def save(
     tenant: str,
     id: str,
     spec: ScheduleSpec,
-    payload: bytes,
+    payload: bytes | None,
     enabled: bool | None,
     uses_shared_action: bool = False,
 ) -> Schedule:
-    """Edits the schedule, or makes it if there is none."""
+    """Edits the schedule, or makes it if there is none. With no payload, it keeps its own."""
     schedule = change.get(Schedule, tenant, id)
-    document = payload_document(change, tenant, schedule, payload)
+    if payload is None:
+        document = change.require(Schedule, tenant, id).payload
+    else:
+        document = payload_document(change, tenant, schedule, payload)
     schedule = schedule or Schedule(
         tenant=tenant,
         id=id,
@@ -161,7 +164,9 @@ def _check_plan(
     if activated and (breach := plans.count_breach(plan, account.tenant.active_schedules + 1)):
         raise breach
     retimed = not old or old.pattern != spec.pattern
-    if (schedule.status == "active" or retimed) and (breach := plans.cadence_breach(plan, spec)):
+    if (schedule.status == "active" or retimed) and (
+        breach := plans.cadence_breach(plan, spec, schedule.anchor)
+    ):
         raise breach
     if old and (old.billing_mode, spec.billing_mode) == ("usage", "subscription"):
         tenant = tenant_of(change, schedule.tenant)

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from duetime.core.calendar.steps import CADENCES
 from duetime.core.calendar.timing import PATTERN_FIELDS, Timing
 from duetime.core.errors import Invalid, shown
+from duetime.core.etags import etag_of, require_match
 from duetime.core.limits import MAX_FAILURES_BEFORE_PAUSE
 from duetime.core.models.conversion import to_reply
 from duetime.core.models.jobs import Ticket
@@ -39,6 +40,7 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
     """Set, pause or resume a work's schedule. A field left out keeps its value."""
 
     def decide(change: Change) -> WorkScheduleView:
+        _require_match(caller, change, work_id)
         work = _with_options(_work(change, caller.tenant, work_id), body)
         require_ready(work)
         before = schedule_of_work(change, work)
@@ -72,6 +74,7 @@ def cancel_work_schedule(caller: Caller, work_id: str) -> WorkScheduleView:
 
     def decide(change: Change) -> WorkScheduleView:
         work = _work(change, caller.tenant, work_id)
+        _require_match(caller, change, work_id)
         if (schedule := schedule_of_work(change, work)) and not schedule.ended:
             scheduling.update(change, schedule, Ended("cancelled"))
             cleared = replace(work, always_create_pull_request=False, provider_overrides=None)
@@ -96,6 +99,18 @@ def run_work(caller: Caller, work_id: str) -> Ticket:
 def _work(change: Change, tenant: str, work_id: str) -> Work:
     scheduling.require_enabled(change.settings)
     return change.require(Work, tenant, work_id)
+
+
+def _require_match(caller: Caller, change: Change, work_id: str) -> None:
+    work = change.get(Work, caller.tenant, work_id)
+    etag = _etag(work, schedule_of_work(change, work)) if work else None
+    require_match(caller.if_match, etag, f"the schedule of the work {work_id}")
+
+
+def _etag(work: Work, schedule: Schedule | None) -> str:
+    """The action and the payload are left out, as they are the work's settings."""
+    own = schedule and (replace(schedule.spec, action=""), schedule.paused, schedule.ended)
+    return etag_of(own, work.always_create_pull_request, work.provider_overrides)
 
 
 def _with_options(work: Work, body: WorkScheduleRequest) -> Work:
@@ -176,4 +191,4 @@ def _view(change: Change, work: Work) -> WorkScheduleView:
             "max_failure_before_pause": schedule.spec.max_failure_before_pause,
         }
         view = view.model_copy(update=state)
-    return WorkScheduleView(work_id=work.id, schedule=view)
+    return WorkScheduleView(work_id=work.id, schedule=view, etag=_etag(work, schedule))

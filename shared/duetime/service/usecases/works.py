@@ -6,6 +6,7 @@ from pydantic_core import from_json
 
 from duetime.core.bodies import payload_for
 from duetime.core.errors import Invalid
+from duetime.core.etags import require_match
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.models.works import WorkRequest, WorkView
 from duetime.core.payloads import encode_payload
@@ -36,6 +37,7 @@ def put_work(caller: Caller, work_id: str, body: WorkRequest) -> WorkView:
     )
 
     def decide(change: Change) -> WorkView:
+        _require_match(caller, change, work_id)
         before = change.get(Work, tenant, work_id) or fresh
         own = find_action(change, tenant, body.action)
         shared = find_action(change, tenant, body.action, shared=True)
@@ -44,6 +46,7 @@ def put_work(caller: Caller, work_id: str, body: WorkRequest) -> WorkView:
             uses_shared_action=not own and shared is not None,
             always_create_pull_request=before.always_create_pull_request,
             provider_overrides=before.provider_overrides,
+            unknown=before.unknown,
         )
         payload = run_payload(change, change.put(work))
         if (schedule := schedule_of_work(change, work)) and not schedule.ended:
@@ -81,6 +84,8 @@ def delete_work(caller: Caller, work_id: str) -> Deleted:
     def decide(change: Change) -> Deleted:
         if not change.exists(key := Work.key_of(caller.tenant, work_id)):
             raise Work.not_found(work_id)
+        if caller.if_match:
+            _require_match(caller, change, work_id)
         schedules.delete(caller, change, Work.schedule_id_of(work_id))
         change.delete(key)
         return Deleted()
@@ -116,17 +121,25 @@ def run_payload(change: Change, work: Work) -> bytes:
     return payload_for(action.spec.target, payload, "lastRequestData")
 
 
+def _require_match(caller: Caller, change: Change, work_id: str) -> None:
+    work = change.get(Work, caller.tenant, work_id)
+    require_match(caller.if_match, work.etag if work else None, f"the work {work_id}")
+
+
 def _view(change: Change, work: Work) -> WorkView:
     schedule = schedule_of_work(change, work)
     next_run_at = schedule.next_run_at if schedule else None
+    live = schedule if schedule and not schedule.ended else None
     return WorkView(
+        etag=work.etag,
         work_id=work.id,
         name=work.name,
         action=work.action,
         last_request_data=from_json(bytes(work.request)),
         source_repository=from_json(bytes(work.source_repository)),
         scheduled_updates_enabled=schedule is not None and schedule.status == "active",
-        scheduled_cadence=schedule.spec.cadence if schedule and not schedule.ended else None,
+        scheduled_cadence=live.spec.cadence if live else None,
+        scheduled_description=live.spec.describe(live.anchor) if live else None,
         scheduled_next_run_at=optional_datetime(next_run_at),
         scheduled_status=schedule.status if schedule else "disabled",
     )
