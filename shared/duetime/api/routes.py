@@ -4,6 +4,7 @@ from duetime.api.route import Route
 from duetime.service.access import Caller, needs
 from duetime.service.usecases import (
     actions,
+    bulk,
     callbacks,
     jobs,
     keys,
@@ -39,8 +40,11 @@ ACTION_ROUTES = (
     Route("POST", "/service/<service>/<action>", submissions.call_service),
     Route("POST", "/jobs", submissions.create_job),
     Route("POST", "/jobs/batch", submissions.create_jobs),
+    Route("POST", "/jobs/bulk", bulk.change_jobs),
     Route("GET", "/jobs", jobs.list_jobs),
     Route("GET", "/jobs/<job_id>", jobs.get_job),
+    Route("PATCH", "/jobs/<job_id>", jobs.patch_job),
+    Route("DELETE", "/jobs/<job_id>", jobs.delete_job),
     Route("POST", "/jobs/<job_id>/cancel", jobs.cancel_job),
     Route("POST", "/jobs/<job_id>/retry", jobs.retry_job),
     Route("POST", "/jobs/<job_id>/abort", jobs.abort_job),

@@ -6,6 +6,7 @@ from duetime.aws import heartbeat, telemetry
 from duetime.aws.scheduler import EARLY, Scheduler
 from duetime.core.errors import Unavailable
 from duetime.core.limits import MINUTE, SECOND
+from duetime.core.records.base import Record
 from duetime.core.records.jobs import Job
 from duetime.core.rules.wakeups import brought_near
 from duetime.service.ports import Clock, Store, Wakeup, Written
@@ -59,17 +60,22 @@ class CloudWakeups:
         return silence <= self._interval + self.lookahead
 
     def _keep_entries(self, scheduler: Scheduler, writes: Sequence[Written], now: int) -> None:
-        new, cancelled = [], []
-        for before, job in writes:
-            if not isinstance(job, Job) or not self._has_entry(job):
+        """An entry can't be edited, so a moved job loses one and gets another."""
+        stale, new = [], []
+        for before, after in writes:
+            was, job = _awaiting_its_time(before), _awaiting_its_time(after)
+            if was and job and was.scheduled_for == job.scheduled_for:
                 continue
-            if not before:
+            if was and was.run_at > max(was.created_at + self._near, now + EARLY - MINUTE):
+                stale.append(was)
+            if job and job.run_at > now + self._near:
                 new.append(job)
-            elif job.status == "cancelled" and now < job.run_at - EARLY + MINUTE:
-                cancelled.append(job)
-        scheduler.add(new)
-        scheduler.remove(cancelled)
+        scheduler.remove(stale)
+        # A batch can move a job that it has just made.
+        scheduler.add([*{job.id: job for job in new}.values()])
 
-    def _has_entry(self, job: Job) -> bool:
-        far = job.run_at > job.created_at + self._near
-        return far and job.origin == "request" and not job.attempts
+
+def _awaiting_its_time(record: Record | None) -> Job | None:
+    if not isinstance(record, Job) or record.origin != "request":
+        return None
+    return record if record.status == "pending" and not record.attempts else None

@@ -16,8 +16,13 @@ Moment = datetime | str | float
 class JobOptions(TypedDict, total=False):
     delay: timedelta | str | int | None
     time: Moment | None
+    timezone: str | tzinfo | None
     retry: Retry | Mapping[str, Any] | None
     idempotency_key: str | None
+    key: str | None
+    if_pending: Literal["replace", "keep"] | None
+    tags: Sequence[str] | None
+    expire_after: timedelta | str | int | None
 
 
 class NewJob(TypedDict, total=False):
@@ -25,13 +30,29 @@ class NewJob(TypedDict, total=False):
     payload: Any
     delay: timedelta | str | int | None
     time: Moment | None
+    timezone: str | tzinfo | None
     retry: Retry | Mapping[str, Any] | None
     idempotency_key: str | None
+    key: str | None
+    if_pending: Literal["replace", "keep"] | None
+    tags: Sequence[str] | None
+    expire_after: timedelta | str | int | None
 
 
 class JobFilters(TypedDict, total=False):
-    status: Literal["pending", "running", "succeeded", "failed", "cancelled", "skipped"] | None
+    status: (
+        Literal["pending", "running", "succeeded", "failed", "cancelled", "skipped", "retrying"]
+        | None
+    )
     schedule_id: str | None
+    action: str | None
+    tag: str | None
+    key: str | None
+    origin: (
+        Literal["request", "occurrence", "manual", "catch-up", "backfill", "notification"] | None
+    )
+    start: Moment | None
+    to: Moment | None
 
 
 class ActionOptions(TypedDict, total=False):
@@ -133,3 +154,4 @@ class PlanOptions(TypedDict, total=False):
     max_works: Required[int]
     cadences: Required[Sequence[Literal["hourly", "daily", "weekly", "monthly"]]]
     usage_price_cents: Required[int]
+    max_jobs_per_day: int | None

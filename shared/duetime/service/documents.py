@@ -20,9 +20,12 @@ def keep(change: Change, tenant: str, json: bytes) -> Document:
 
 
 def text_of(change: Change, tenant: str, document: Document | None) -> bytes:
-    if document and document.blob:
-        return bytes(change.require(Blob, tenant, document.blob).json)
-    return bytes(document.json) if document else b"null"
+    if not document or not document.blob:
+        return bytes(document.json) if document else b"null"
+    if blob := change.get(Blob, tenant, document.blob):
+        return bytes(blob.json)
+    # Not a refusal, so the change is decided again: a rival may have just replaced the document.
+    raise LookupError(f"the blob {document.blob} is missing")
 
 
 def value_of(change: Change, tenant: str, document: Document | None) -> object:
@@ -49,8 +52,15 @@ def discard_schedule_payload(change: Change, tenant: str, document: Document, us
     """A payload that no job has started with is shown nowhere, so it goes at once."""
     if used:
         discard(change, tenant, document, _LONGEST_RUN)
-    elif document.blob:
+    else:
+        erase(change, tenant, document)
+
+
+def erase(change: Change, tenant: str, document: Document | None) -> None:
+    if document and document.blob:
         change.delete(Blob.key_of(tenant, document.blob))
+        if change.exists(tombstone := BlobTombstone.key_of(tenant, document.blob)):
+            change.delete(tombstone)
 
 
 def extend_retention(change: Change, tenant: str, document: Document | None) -> None:

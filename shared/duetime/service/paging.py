@@ -4,7 +4,7 @@ import logging
 import operator
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -25,11 +25,19 @@ MAX_SCAN = 5000
 _CHUNK = 100
 
 
+class Via(NamedTuple):
+    """For a listing of small records, each of which stands in for the record that is wanted."""
+
+    wanted_key: Callable[[str], str]
+    stand_in: Callable[[Any], Record | None]
+
+
 class Source(NamedTuple):
     """A listing, and entries that belong in it but that the store doesn't list."""
 
     listing: Listing
     extra: Sequence[IndexEntry] = ()
+    via: Via | None = None
 
 
 def page(
@@ -42,15 +50,14 @@ def page(
 ) -> Page[V]:
     """`view` gives None to leave a record out. It will read the keys that `related` names."""
     stamp = derived_id(kind.kind, tuple(source.listing.names))[:6]
-    last = _read_cursor(query.cursor, stamp) if query.cursor else None
+    last = read_cursor(query.cursor, stamp) if query.cursor else None
     items: list[V] = []
     size = 0
-    found = _scan(runtime, kind, source, last, query.limit + 1, related)
+    found = scan(runtime, kind, source, last, query.limit + 1, related)
     for scanned, (entry, change, record) in enumerate(found):
         full = len(items) == query.limit or size > MAX_PAGE_BYTES or scanned == MAX_SCAN
         if full and last:
-            cursor = urlsafe_b64encode(f"{stamp} {last.sort} {last.key}".encode())
-            return Page(items=items, next_cursor=cursor.decode().rstrip("="))
+            return Page(items=items, next_cursor=write_cursor(last, stamp))
         last = entry
         try:
             item = view(change, record) if record else None
@@ -64,20 +71,21 @@ def page(
 
 
 def everything(runtime: Runtime, kind: type[R], listing: Listing) -> Iterator[R]:
-    for _, _, record in _scan(runtime, kind, Source(listing), None, 1000, lambda _: ()):
+    for _, _, record in scan(runtime, kind, Source(listing), None, 1000):
         if record:
             yield record
 
 
-def _scan(
+def scan(
     runtime: Runtime,
     kind: type[R],
     source: Source,
     after: IndexEntry | None,
     step: int,
-    related: Callable[[R], Iterable[str]],
+    related: Callable[[R], Iterable[str]] = lambda _: (),
 ) -> Iterator[tuple[IndexEntry, Change, R | None]]:
-    listing = source.listing
+    """Each entry with its record, or with None if that is damaged or has left the listing."""
+    listing, key_of = source.listing, source.via.wanted_key if source.via else str
     beyond = operator.lt if listing.descending else operator.gt
     while True:
         extra = {h for h in source.extra if not after or beyond(h, after)}
@@ -85,8 +93,8 @@ def _scan(
         entries = sorted({*listed, *extra}, reverse=listing.descending)[:step]
         for start in range(0, len(entries), _CHUNK):
             chunk = entries[start : start + _CHUNK]
-            change = runtime.read(entry.key for entry in chunk)
-            records = [_current(change, kind, entry, listing, entry in extra) for entry in chunk]
+            change = runtime.read(key_of(entry.key) for entry in chunk)
+            records = [_current(change, kind, entry, source, entry in extra) for entry in chunk]
             change.snapshot.fetch(key for record in records if record for key in related(record))
             yield from (
                 (entry, change, record) for entry, record in zip(chunk, records, strict=True)
@@ -97,21 +105,28 @@ def _scan(
 
 
 def _current(
-    change: Change, kind: type[R], entry: IndexEntry, listing: Listing, extra: bool
+    change: Change, kind: type[R], entry: IndexEntry, source: Source, extra: bool
 ) -> R | None:
     """The record behind an entry, unless it has left the listing since the index saw it."""
+    listing, _, via = source
     try:
-        record: Record | None = change.read(entry.key)
+        record: Record | None = change.read(via.wanted_key(entry.key) if via else entry.key)
     except Unreadable as damage:
         log.error("left out of a list: %s", damage)
         return None
     if not isinstance(record, kind):
         return None
-    place = record.listings[listing.index_id]
+    listed = via.stand_in(record) if via else record
+    place = listed.listings[listing.index_id] if listed and listed.key == entry.key else None
     return record if extra or (place and place.name in listing.names) else None
 
 
-def _read_cursor(cursor: str, stamp: str) -> IndexEntry:
+def write_cursor(last: IndexEntry, stamp: str) -> str:
+    """The stamp ties it to one list."""
+    return urlsafe_b64encode(f"{stamp} {last.sort} {last.key}".encode()).decode().rstrip("=")
+
+
+def read_cursor(cursor: str, stamp: str) -> IndexEntry:
     try:
         given, sort, key = urlsafe_b64decode(cursor + "==").decode("ascii").split(" ")
         if given == stamp and 0 <= int(sort) <= FOREVER and key.isprintable() and key:

@@ -6,9 +6,9 @@ def test_the_default_tenant_and_three_plans_exist_from_the_start(world):
         ("default", None)
     ]
     assert [list(plan.values()) for plan in world.items("/plans?limit=2")] == [
-        ["free", 1, ["weekly", "monthly"], 500],
-        ["premium", 15, ["hourly", "daily", "weekly", "monthly"], 500],
-        ["standard", 5, ["daily", "weekly", "monthly"], 500],
+        ["free", 1, ["weekly", "monthly"], 500, 1000],
+        ["premium", 15, ["hourly", "daily", "weekly", "monthly"], 500, 100_000],
+        ["standard", 5, ["daily", "weekly", "monthly"], 500, 10_000],
     ]
 
 

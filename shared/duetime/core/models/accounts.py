@@ -29,6 +29,9 @@ class PlanRequest(Request):
     max_works: int = Field(ge=0, le=10**9)
     cadences: list[Annotated[Cadence, AnyCase]] = Field(max_length=10, fail_fast=True)
     usage_price_cents: int = Field(ge=0, le=10**9)
+    max_jobs_per_day: int | None = Field(
+        default=None, ge=0, le=10**9, description="One-shot jobs in a UTC day, approximately."
+    )
 
 
 class PlanView(Reply):
@@ -36,6 +39,7 @@ class PlanView(Reply):
     max_works: int
     cadences: list[Cadence]
     usage_price_cents: int
+    max_jobs_per_day: int | None = None
 
 
 class ProvidersRequest(Request):

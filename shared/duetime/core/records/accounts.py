@@ -28,6 +28,7 @@ class Plan(Record, frozen=True, kw_only=True):
     max_works: int
     cadences: tuple[Cadence, ...]
     usage_price_cents: int
+    max_jobs_per_day: int | None = None
 
     @property
     def fastest(self) -> Cadence | None:
@@ -68,9 +69,14 @@ class ApiKey(Record, frozen=True, kw_only=True):
         return Listings(IndexKey(self.listing(self.owner), self.created_at))
 
 
-def _plan(code: str, max_works: int, *cadences: Cadence) -> Plan:
+def _plan(code: str, max_works: int, max_jobs_per_day: int, *cadences: Cadence) -> Plan:
     return Plan(
-        tenant=GLOBAL, id=code, max_works=max_works, cadences=cadences, usage_price_cents=500
+        tenant=GLOBAL,
+        id=code,
+        max_works=max_works,
+        cadences=cadences,
+        usage_price_cents=500,
+        max_jobs_per_day=max_jobs_per_day,
     )
 
 
@@ -79,8 +85,8 @@ SHIPPED: dict[str, Record] = {
     record.key: record
     for record in (
         Tenant(tenant=GLOBAL, id=DEFAULT_TENANT),
-        _plan("free", 1, "weekly", "monthly"),
-        _plan("standard", 5, "daily", "weekly", "monthly"),
-        _plan("premium", 15, *CADENCES),
+        _plan("free", 1, 1000, "weekly", "monthly"),
+        _plan("standard", 5, 10_000, "daily", "weekly", "monthly"),
+        _plan("premium", 15, 100_000, *CADENCES),
     )
 }

@@ -1,5 +1,6 @@
 """A job: one execution of an action at one time, with its attempts."""
 
+from duetime.core.ids import derived_id
 from duetime.core.limits import CRASHES_BEFORE_SUSPICION
 from duetime.core.models.jobs import AttemptOutcome, Hold, JobStatus, Origin
 from duetime.core.models.schedules import BillingMode
@@ -54,6 +55,9 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     finished_at: int | None = None
     fingerprint: str | None = None
     traceparent: str | None = None
+    # The user's `key`, which is not the record's.
+    user_key: str | None = None
+    tags: tuple[str, ...] = ()
     # No attempt starts later than this after its time.
     expire_after: int | None = None
 
@@ -62,6 +66,8 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
     # When a user last retried it, and how many attempts it had had by then.
     retried_at: int | None = None
     attempt_offset: int = 0
+    # The bulk pass that last retried it, which must not do so again.
+    bulk_pass: str | None = None
     # Attempts since then that don't count against `maxAttempts`: throttled ones, and probes.
     free_attempts: int = 0
     throttled_since: int | None = None
@@ -129,7 +135,7 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
 
     @property
     def listings(self) -> Listings:
-        """By status, by schedule, and in one more place for the lists that those can't serve."""
+        """By status, by schedule or key, and once more for the lists that those can't serve."""
         tenant, status, serial, schedule = self.tenant, self.status, self.serial, self.schedule_id
         group, extra = "retrying" if self.awaits_retry else status, None
         if status == "pending":
@@ -137,5 +143,37 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
             extra = IndexKey(f"job/{tenant}/soonest", soonest + (_LAST if self.hold else 0))
         elif schedule and status in ("failed", "cancelled", "skipped"):
             extra = IndexKey(f"job/{tenant}/of/{schedule}/{status}", serial)
-        by_schedule = IndexKey(f"job/{tenant}/of/{schedule}", serial) if schedule else None
-        return Listings(IndexKey(f"job/{tenant}/{group}", serial), by_schedule, extra)
+        parent = None
+        if schedule:
+            parent = IndexKey(f"job/{tenant}/of/{schedule}", serial)
+        elif self.user_key:
+            parent = IndexKey(self.key_listing(tenant, self.user_key), serial)
+        return Listings(IndexKey(f"job/{tenant}/{group}", serial), parent, extra)
+
+    @classmethod
+    def key_listing(cls, tenant: str, user_key: str) -> str:
+        return cls.listing(tenant, "key", derived_id(user_key))
+
+
+class RequestReceipt(Record, frozen=True, kw_only=True):
+    """The idempotency key of a request that was answered with the waiting job of its `key`.
+
+    Its id is the one that the request would have given to a new job.
+    """
+
+    kind = "receipt"
+
+    job_id: str
+    fingerprint: str | None
+
+
+class ExpiryTimer(Record, frozen=True, kw_only=True):
+    """Comes due when the job of the same id expires, in case that job is still waiting then."""
+
+    kind = "expiry"
+
+    at: int
+
+    @property
+    def due(self) -> Due:
+        return Due(lanes.TOMBSTONES, self.at)

@@ -8,7 +8,7 @@ from duetime.core.records.schedules import BacklogEntry, Run, Schedule
 from duetime.core.rules import attempts, effects, next_run
 from duetime.service import documents
 from duetime.service.change import Change
-from duetime.service.engine import billing
+from duetime.service.engine import billing, labels
 from duetime.service.engine.notifications import notify, notify_about_job
 
 
@@ -55,10 +55,14 @@ def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job
         job = replace(job, claim=None, position=job.position if job.hold else None)
     if job.incarnation and (not schedule or schedule.ended or schedule.payload != job.payload):
         documents.extend_retention(change, job.tenant, job.payload)
-    if job.finished_at is None:
-        return change.put(job)
+    if job.finished_at is not None:
+        job = replace(job, expires_at=change.now + change.settings.retention)
+        _after_its_end(change, job)
+    labels.update(change, job)
+    return change.put(job)
 
-    job = replace(job, expires_at=change.now + change.settings.retention)
+
+def _after_its_end(change: Change, job: Job) -> None:
     if not job.incarnation:
         documents.discard(change, job.tenant, job.payload)
     documents.discard(change, job.tenant, job.result)
@@ -67,7 +71,6 @@ def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job
     elif job.status == "failed" and job.origin != "notification":
         message = f"Job {job.id} ({job.action}) failed: {job.error}"
         notify_about_job(change, job, "job_failed", message)
-    return change.put(job)
 
 
 def new_job(change: Change, schedule: Schedule, run: Run) -> Job:
@@ -79,6 +82,9 @@ def new_job(change: Change, schedule: Schedule, run: Run) -> Job:
         serial=change.serial(),
         scheduled_for=run.at,
         run_at=run.at + delay,
+        tags=schedule.spec.tags,
+        # Jitter is a wait that the user asked for, so it uses up none of this.
+        expire_after=schedule.spec.expire_after and schedule.spec.expire_after + delay,
         origin=run.origin,
         schedule_id=schedule.id,
         incarnation=schedule.incarnation,

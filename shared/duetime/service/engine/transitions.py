@@ -21,6 +21,7 @@ log = logging.getLogger("duetime")
 
 # Leaves room in the commit for what follows from the last step, and for starting a job.
 _MOST_WRITES = MAX_WRITES * 6 // 10
+# Its job and its entry in the backlog. Each tag takes one more, and so does an expiry.
 _WRITES_FOR_A_WAITING_RUN = 2
 
 
@@ -65,8 +66,9 @@ def _take_step(change: Change, schedule: Schedule, event: events.Event) -> Sched
 
 
 def _move_backlog(change: Change, schedule: Schedule) -> Schedule:
+    writes = _WRITES_FOR_A_WAITING_RUN + len(schedule.spec.tags) + bool(schedule.spec.expire_after)
     while schedule.unwritten or wants_front(schedule):
-        room = (_MOST_WRITES - len(change.written)) // _WRITES_FOR_A_WAITING_RUN
+        room = (_MOST_WRITES - len(change.written)) // writes
         if room < 1:
             return replace(
                 schedule, continue_at=min(schedule.continue_at or change.now, change.now)

@@ -1,29 +1,25 @@
-"""Reading, cancelling, retrying and aborting jobs."""
+"""Reading, changing and erasing jobs, one at a time."""
 
 from collections.abc import Callable
-from typing import get_args
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Conflict
-from duetime.core.limits import CLOCK_TOLERANCE
-from duetime.core.models.base import Page
-from duetime.core.models.jobs import AttemptView, JobQuery, JobStatus, JobView
-from duetime.core.records.base import Index
+from duetime.core.bodies import payload_for
+from duetime.core.errors import Conflict, Unreadable
+from duetime.core.models.base import Deleted, Page
+from duetime.core.models.jobs import AttemptView, JobPatch, JobQuery, JobView
 from duetime.core.records.jobs import Attempt, Job
-from duetime.core.records.schedules import Schedule
-from duetime.core.rules import attempts
+from duetime.core.rules import attempts, expiry, moves
 from duetime.core.times import optional_datetime, to_datetime
-from duetime.service import documents
+from duetime.service import documents, erasure
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.engine import backlogs
-from duetime.service.engine.apply import write_job
 from duetime.service.engine.transitions import update_job
-from duetime.service.lookups import plan_of, schedule_of
-from duetime.service.paging import Source, page
-from duetime.service.ports import IndexEntry, Listing
-from duetime.service.usecases import flow, runs
+from duetime.service.lookups import own_action, schedule_of
+from duetime.service.paging import page
+from duetime.service.usecases import flow, job_controls
+from duetime.service.usecases.job_search import search
 
 
 @needs("viewer")
@@ -36,31 +32,44 @@ def get_job(caller: Caller, job_id: str) -> JobView:
 @needs("viewer")
 def list_jobs(caller: Caller, query: JobQuery) -> Page[JobView]:
     """List jobs: pending ones soonest first, others newest first."""
-    change, schedule_id = caller.runtime.read(), query.schedule_id
-    schedule = change.get(Schedule, caller.tenant, schedule_id) if schedule_id else None
+    source, matches = search(caller.runtime, caller.tenant, query, soonest_first=True)
 
     def view(change: Change, job: Job) -> JobView | None:
-        # A schedule doesn't show the jobs of a deleted one that had its id.
-        own = not schedule or job.incarnation == schedule.incarnation
-        wanted = query.status in (None, job.status) and schedule_id in (None, job.schedule_id)
-        return _view(caller, change, job) if own and wanted else None
+        return _view(caller, change, job) if matches(job) else None
 
     def blobs(job: Job) -> list[str]:
-        return documents.blob_keys(job.tenant, job.payload, job.result)
+        keys = documents.blob_keys(job.tenant, job.payload, job.result)
+        return keys if keys and matches(job) else []
 
-    return page(
-        caller.runtime, Job, _source(change, caller.tenant, query, schedule), query, view, blobs
-    )
+    return page(caller.runtime, Job, source, query, view, blobs)
+
+
+@needs("editor")
+def patch_job(caller: Caller, job_id: str, body: JobPatch) -> JobView:
+    """Change a pending one-shot job's time, payload or tags."""
+
+    def patch(change: Change, job: Job) -> Job:
+        job_controls.require_status(job, "pending", "changed")
+        if job.incarnation:
+            raise Conflict(f"the job {job.id} is a schedule's; change the schedule instead")
+        if body.is_timed:
+            job = moves.move(job, body.instant(change.now))
+        if "tags" in body.model_fields_set:
+            job = replace(job, tags=tuple(body.tags or ()))
+        if "payload" in body.model_fields_set:
+            target = own_action(change, job.tenant, job.action).spec.target
+            payload = documents.keep(change, job.tenant, payload_for(target, body.payload))
+            documents.erase(change, job.tenant, job.payload)
+            job = replace(job, payload=payload)
+        return update_job(change, job)
+
+    return _alter(caller, job_id, patch)
 
 
 @needs("editor")
 def cancel_job(caller: Caller, job_id: str) -> JobView:
     """Cancel a pending job."""
-
-    def cancel(change: Change, job: Job) -> Job:
-        return update_job(change, attempts.close(job, "cancelled", "cancelled", change.now))
-
-    return _alter(caller, job_id, "pending", "cancelled", cancel)
+    return _alter(caller, job_id, job_controls.cancel)
 
 
 @needs("manager")
@@ -68,63 +77,40 @@ def abort_job(caller: Caller, job_id: str) -> JobView:
     """Give up on a running job. Its late result is refused and not billed."""
 
     def abort(change: Change, job: Job) -> Job:
+        job_controls.require_status(job, "running", "aborted")
         if job.uses_shared_action:
             caller.require("operator", "aborting the job of a shared action")
         return update_job(change, attempts.close(job, "cancelled", "aborted", change.now))
 
-    return _alter(caller, job_id, "running", "aborted", abort)
+    return _alter(caller, job_id, abort)
 
 
 @needs("editor")
 def retry_job(caller: Caller, job_id: str) -> JobView:
-    """Run a failed job again, with a full set of attempts."""
-    return _alter(caller, job_id, "failed", "retried", _retry)
+    """Run a failed or cancelled job again, or make the retry that a job awaits now."""
+    return _alter(caller, job_id, job_controls.retry)
 
 
-def _retry(change: Change, job: Job) -> Job:
-    job = attempts.revive(job, change.now)
-    if not job.schedule_id or not job.incarnation:
-        documents.cancel_cleanup(change, job.tenant, job.payload)
-        return write_job(change, job)
-    if (schedule := schedule_of(change, job)) and not schedule.ended:
-        return runs.run_again(change, schedule, job)
-    kept = documents.is_kept(change, job.tenant, job.payload)
-    if job.uses_shared_action or not kept or plan_of(change, job.tenant):
-        raise Conflict(f"the schedule of {job.id} is gone; run a schedule that exists instead")
-    # Its schedule has gone, so it goes on alone, with a payload of its own.
-    payload = documents.keep(change, job.tenant, documents.text_of(change, job.tenant, job.payload))
-    return write_job(change, replace(job, incarnation=None, payload=payload))
+@needs("manager")
+def delete_job(caller: Caller, job_id: str) -> Deleted:
+    """Erase a job, with its payload and responses."""
+    key = Job.key_of(caller.tenant, job_id)
+
+    def erase(change: Change) -> Job | None:
+        with suppress(Unreadable):
+            change.require(Job, caller.tenant, job_id)
+        return erasure.erase_job(change, key)
+
+    if job := caller.runtime.change(erase):
+        erasure.erase_unshared_payloads(caller.runtime, [job])
+    return Deleted()
 
 
-def _alter(
-    caller: Caller, job_id: str, status: JobStatus, deed: str, alter: Callable[[Change, Job], Job]
-) -> JobView:
+def _alter(caller: Caller, job_id: str, alter: Callable[[Change, Job], Job]) -> JobView:
     def decide(change: Change) -> JobView:
-        job = change.require(Job, caller.tenant, job_id)
-        if job.status != status:
-            raise Conflict(f"the job {job.id} is {job.status}; only a {status} job can be {deed}")
-        return _view(caller, change, alter(change, job))
+        return _view(caller, change, alter(change, change.require(Job, caller.tenant, job_id)))
 
     return caller.runtime.change(decide)
-
-
-def _source(change: Change, tenant: str, query: JobQuery, schedule: Schedule | None) -> Source:
-    status, schedule_id = query.status, query.schedule_id
-    if status == "pending" and not schedule_id:
-        return Source(Listing(Index.EXTRA, [Job.listing(tenant, "soonest")]))
-    if status == "running" or not schedule_id:
-        groups = [status] if status else [*get_args(JobStatus), "retrying"]
-        names = [Job.listing(tenant, group) for group in groups]
-        return Source(Listing(Index.BY_OWNER, names, descending=True))
-    if status == "pending" and schedule and schedule.alongside == schedule.running_alongside:
-        runs = [*filter(None, [schedule.current]), *backlogs.all_waiting(change, schedule)]
-        entries = [IndexEntry(run.at, Job.key_of(tenant, run.job_id)) for run in runs]
-        return Source(Listing(Index.BY_PARENT, []), entries)
-    since = (schedule.created_at - CLOCK_TOLERANCE) * 1000 if schedule else 0
-    name = Job.listing(tenant, "of", schedule_id)
-    if status in ("failed", "cancelled", "skipped"):
-        return Source(Listing(Index.EXTRA, [f"{name}/{status}"], descending=True, least=since))
-    return Source(Listing(Index.BY_PARENT, [name], descending=True, least=since))
 
 
 def _view(caller: Caller, change: Change, job: Job) -> JobView:
@@ -133,6 +119,7 @@ def _view(caller: Caller, change: Change, job: Job) -> JobView:
         action, payload = schedule.spec.action, schedule.payload
         held = job.position is None or job.position < schedule.held.tail
         hold = hold and ("paused" if schedule.held and held else "queued")
+    accepted = job.status == "running" and job.attempts[-1].accepted
     # What the operator's own generator answers is not for its customers.
     privy = not job.uses_shared_action or caller.can("operator")
     return JobView(
@@ -154,6 +141,12 @@ def _view(caller: Caller, change: Change, job: Job) -> JobView:
         history_id=job.history_id,
         result=documents.value_of(change, job.tenant, job.result),
         attempts=[_attempt_view(attempt, privy) for attempt in job.attempts],
+        key=job.user_key,
+        tags=list(job.tags),
+        retrying=job.awaits_retry,
+        expire_after=job.expire_after,
+        start_by=optional_datetime(expiry.start_by(job)),
+        callback_deadline=optional_datetime(job.deadline if accepted else None),
     )
 
 

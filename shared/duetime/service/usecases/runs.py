@@ -19,8 +19,9 @@ from duetime.service.engine.apply import new_job, write_job
 from duetime.service.engine.transitions import update_schedule
 from duetime.service.lookups import plan_of, tenant_of
 from duetime.service.usecases import scheduling
+from duetime.service.usecases.idempotency import earlier_job, id_for
 from duetime.service.usecases.schedules import changeable
-from duetime.service.usecases.submissions import earlier_job, keyed_job_id, ticket
+from duetime.service.usecases.submissions import ticket
 
 
 @needs("editor")
@@ -70,7 +71,7 @@ def run_now(caller: Caller, change: Change, schedule: Schedule) -> Ticket:
     fingerprint = derived_id("run", schedule.id) if key else None
     if earlier := earlier_job(change, caller.tenant, key, fingerprint):
         return ticket(earlier)
-    run = Run(keyed_job_id(caller.tenant, key), change.now, "manual", state="ready")
+    run = Run(id_for(caller.tenant, key), change.now, "manual", state="ready")
     job = new_job(change, schedule, run)
     job = replace(job, fingerprint=fingerprint, traceparent=caller.traceparent)
     plan = _binding_plan(change, schedule)
@@ -89,14 +90,25 @@ def run_again(change: Change, schedule: Schedule, job: Job) -> Job:
     return _request_run(change, schedule, plan, job)
 
 
+def spend_retry(change: Change, schedule: Schedule) -> None:
+    """Bringing a retry forward is bound by the plan as any other manual retry is."""
+    scheduling.require_enabled(change.settings)
+    update_schedule(change, _spend(change, schedule, _binding_plan(change, schedule)), None)
+
+
 def _request_run(change: Change, schedule: Schedule, plan: Plan | None, job: Job) -> Job:
-    if plan:
-        tenant = tenant_of(change, schedule.tenant)
-        change.put(plans.spend_manual_run(plan, tenant, schedule, change.now))
-        schedule = replace(schedule, last_manual_at=change.now)
+    schedule = _spend(change, schedule, plan)
     write_job(change, replace(job, hold="queued"), schedule)
     update_schedule(change, schedule, RunsRequested((overlap.run_of(job),)))
     return change.require(Job, job.tenant, job.id)
+
+
+def _spend(change: Change, schedule: Schedule, plan: Plan | None) -> Schedule:
+    if not plan:
+        return schedule
+    tenant = tenant_of(change, schedule.tenant)
+    change.put(plans.spend_manual_run(plan, tenant, schedule, change.now))
+    return replace(schedule, last_manual_at=change.now)
 
 
 def _binding_plan(change: Change, schedule: Schedule) -> Plan | None:

@@ -4,26 +4,35 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from duetime.core.bodies import payload_for
-from duetime.core.errors import Conflict, DuetimeError, Invalid, shown
-from duetime.core.ids import derived_id, job_id
+from duetime.core.errors import DuetimeError, Invalid
+from duetime.core.ids import derived_id
 from duetime.core.models.base import parse
 from duetime.core.models.conversion import to_stored
 from duetime.core.models.jobs import BatchRequest, JobRequest, ServiceRequest, Ticket, Tickets
-from duetime.core.payloads import canonical
-from duetime.core.records.actions import RetryPolicy
+from duetime.core.records.accounts import Tenant
+from duetime.core.records.actions import Action, RetryPolicy
+from duetime.core.records.base import GLOBAL
 from duetime.core.records.jobs import Job
-from duetime.core.times import to_ms
-from duetime.service import documents
+from duetime.core.records.labels import KeyHolder
+from duetime.service import documents, quotas
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.lookups import own_action
+from duetime.service.engine import labels
+from duetime.service.engine.apply import write_job
+from duetime.service.lookups import own_action, plan_of
+from duetime.service.usecases import idempotency
 
 
 class _Order(NamedTuple):
     request: JobRequest
     payload: bytes
-    key: str | None = None
+    idempotency_key: str | None = None
     fingerprint: str | None = None
+
+
+class _Placed(NamedTuple):
+    ticket: Ticket
+    is_new: bool
 
 
 @needs("editor")
@@ -35,11 +44,10 @@ def create_job(caller: Caller, body: JobRequest) -> Ticket:
             "idempotencyKey: it differs from the Idempotency-Key header; send one of them",
             field="idempotencyKey",
         )
-
-    def decide(change: Change) -> Ticket:
-        return _place(caller, _order(change, caller.tenant, body, key or header), change)
-
-    return caller.runtime.change(decide)
+    tenant = caller.tenant
+    needed = Tenant.key_of(GLOBAL, tenant), Action.key_of(tenant, body.action)
+    change = caller.runtime.read(needed)
+    return _submit(caller, change, [_order(change, tenant, body, key or header)])[0]
 
 
 @needs("editor")
@@ -56,53 +64,40 @@ def call_service(caller: Caller, service: str, action: str, body: ServiceRequest
 @needs("editor")
 def create_jobs(caller: Caller, body: BatchRequest) -> Tickets:
     """Create up to 1,000 jobs. One invalid entry refuses them all."""
-    orders = _checked_orders(caller, body)
-    deciders = [partial(_place, caller, order) for order in orders]
-    tickets = []
-    for result in caller.runtime.changes(deciders, _keyed_jobs(caller.tenant, orders)):
-        if isinstance(result, Exception):
-            raise result
-        tickets.append(result)
-    return Tickets(items=tickets)
+    change = caller.runtime.read()
+    return Tickets(items=_submit(caller, change, _checked_orders(caller, change, body)))
 
 
 def ticket(job: Job, scheduled: bool = False) -> Ticket:
     return Ticket(scheduled=scheduled, job_id=job.id, run_at_ms=job.run_at, status=job.status)
 
 
-def keyed_job_id(tenant: str, key: str | None) -> str:
-    """A key needs no record of its own: it names the job, and lasts as long as the job does."""
-    return job_id(tenant, key) if key else job_id()
+def _submit(caller: Caller, change: Change, orders: list[_Order]) -> list[Ticket]:
+    runtime, tenant = caller.runtime, caller.tenant
+    keys = _records_read(tenant, orders)
+    if plan := plan_of(change, tenant):
+        change.snapshot.fetch(keys)
+        quotas.check(change, tenant, plan, _count_new(change, tenant, orders))
+    results = runtime.changes([partial(_place, caller, order) for order in orders], keys)
+    placed = [result for result in results if isinstance(result, _Placed)]
+    if plan:
+        quotas.count(runtime, tenant, plan, sum(each.is_new for each in placed))
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+    return [each.ticket for each in placed]
 
 
-def earlier_job(change: Change, tenant: str, key: str | None, print_: str | None) -> Job | None:
-    job = change.get(Job, tenant, keyed_job_id(tenant, key)) if key else None
-    if job and job.fingerprint != print_:
-        raise _key_reused(key)
-    return job
-
-
-def _key_reused(key: str | None) -> Conflict:
-    return Conflict(
-        f"the idempotency key {shown(key)} was used for another request; use a new key",
-        field="idempotencyKey",
-        code="IDEMPOTENCY_CONFLICT",
-    )
-
-
-def _order(change: Change, tenant: str, request: JobRequest, key: str | None) -> _Order:
+def _order(change: Change, tenant: str, request: JobRequest, idempotency_key: str | None) -> _Order:
     action = own_action(change, tenant, request.action)
     payload = payload_for(action.spec.target, request.payload)
-    if not key:
+    if not idempotency_key:
         return _Order(request, payload)
-    retry = request.retry and request.retry.model_dump(exclude_unset=True)
-    timing = request.delay, request.time and to_ms(request.time)
-    fingerprint = derived_id(request.action, canonical(request.payload), timing, retry)
-    return _Order(request, payload, key, fingerprint)
+    return _Order(request, payload, idempotency_key, idempotency.fingerprint_of(request))
 
 
-def _checked_orders(caller: Caller, body: BatchRequest) -> list[_Order]:
-    change, tenant, header = caller.runtime.read(), caller.tenant, caller.idempotency_key
+def _checked_orders(caller: Caller, change: Change, body: BatchRequest) -> list[_Order]:
+    tenant, header = caller.tenant, caller.idempotency_key
     orders: list[_Order] = []
     i = 0
     try:
@@ -115,12 +110,12 @@ def _checked_orders(caller: Caller, body: BatchRequest) -> list[_Order]:
             o._replace(fingerprint=whole) if header and not o.request.idempotency_key else o
             for o in orders
         ]
-        change.snapshot.fetch(_keyed_jobs(tenant, orders))
+        change.snapshot.fetch(_records_read(tenant, orders))
         seen: dict[str, str | None] = {}
-        for i, order in enumerate(orders):  # noqa: B007
-            earlier_job(change, tenant, order.key, order.fingerprint)
-            if order.key and seen.setdefault(order.key, order.fingerprint) != order.fingerprint:
-                raise _key_reused(order.key)
+        for i, (_, _, key, fingerprint) in enumerate(orders):  # noqa: B007
+            idempotency.earlier_job(change, tenant, key, fingerprint)
+            if key and seen.setdefault(key, fingerprint) != fingerprint:
+                raise idempotency.reused(key)
     except DuetimeError as error:
         if not error.field:
             raise
@@ -130,28 +125,61 @@ def _checked_orders(caller: Caller, body: BatchRequest) -> list[_Order]:
     return orders
 
 
-def _keyed_jobs(tenant: str, orders: list[_Order]) -> list[str]:
-    return [Job.key_of(tenant, keyed_job_id(tenant, order.key)) for order in orders if order.key]
+def _records_read(tenant: str, orders: list[_Order]) -> list[str]:
+    keys = []
+    for request, _, idempotency_key, _ in orders:
+        if idempotency_key:
+            keys += idempotency.record_keys(tenant, idempotency_key)
+        if request.key:
+            keys.append(KeyHolder.key_of(tenant, KeyHolder.id_of(request.key)))
+    return keys
 
 
-def _place(caller: Caller, order: _Order, change: Change) -> Ticket:
+def _count_new(change: Change, tenant: str, orders: list[_Order]) -> int:
+    """A repeat makes no job, and nor does a request whose `key` a waiting job has."""
+    new = {
+        (request.key, None) if request.key else (None, key or i)
+        for i, (request, _, key, fingerprint) in enumerate(orders)
+        if not idempotency.earlier_job(change, tenant, key, fingerprint)
+        and not (request.key and labels.waiting_job(change, tenant, request.key))
+    }
+    return len(new)
+
+
+def _place(caller: Caller, order: _Order, change: Change) -> _Placed:
+    tenant, (request, _, idempotency_key, fingerprint) = caller.tenant, order
+    job, is_new = idempotency.earlier_job(change, tenant, idempotency_key, fingerprint), False
+    if not job and request.key and (job := labels.waiting_job(change, tenant, request.key)):
+        if request.if_pending != "keep":
+            documents.erase(change, tenant, job.payload)
+            job = write_job(change, _requested_job(caller, change, order, replacing=job))
+        if idempotency_key:
+            idempotency.keep_receipt(change, idempotency_key, fingerprint, job)
+    elif not job:
+        job, is_new = write_job(change, _requested_job(caller, change, order)), True
+    timed = request.is_timed or job.scheduled_for > job.created_at
+    live = job.status in ("pending", "running", "succeeded")
+    return _Placed(ticket(job, scheduled=timed and live), is_new)
+
+
+def _requested_job(
+    caller: Caller, change: Change, order: _Order, replacing: Job | None = None
+) -> Job:
+    """One that replaces a job keeps only its identity, and so none of its waiting."""
     tenant, request = caller.tenant, order.request
-    job = earlier_job(change, tenant, order.key, order.fingerprint)
-    if not job:
-        run_at = to_ms(request.time) if request.time else change.now + (request.delay or 0)
-        job = change.put(
-            Job(
-                tenant=tenant,
-                id=keyed_job_id(tenant, order.key),
-                action=request.action,
-                serial=change.serial(),
-                scheduled_for=run_at,
-                run_at=run_at,
-                payload=documents.keep(change, tenant, order.payload),
-                retry=to_stored(RetryPolicy, request.retry) if request.retry else None,
-                traceparent=caller.traceparent,
-                fingerprint=order.fingerprint,
-            )
-        )
-    timed = request.delay is not None or request.time is not None
-    return ticket(job, scheduled=timed and job.status in ("pending", "running", "succeeded"))
+    run_at = request.instant(change.now)
+    return Job(
+        tenant=tenant,
+        id=replacing.id if replacing else idempotency.id_for(tenant, order.idempotency_key),
+        serial=replacing.serial if replacing else change.serial(),
+        fingerprint=replacing.fingerprint if replacing else order.fingerprint,
+        action=request.action,
+        scheduled_for=run_at,
+        run_at=run_at,
+        payload=documents.keep(change, tenant, order.payload),
+        retry=to_stored(RetryPolicy, request.retry) if request.retry else None,
+        traceparent=caller.traceparent,
+        user_key=request.key,
+        tags=tuple(request.tags or ()),
+        expire_after=request.expire_after,
+    )

@@ -76,6 +76,7 @@ def put_plan(caller: Caller, code: str, body: PlanRequest) -> PlanView:
         max_works=body.max_works,
         cadences=tuple(cadence for cadence in CADENCES if cadence in body.cadences),
         usage_price_cents=body.usage_price_cents,
+        max_jobs_per_day=body.max_jobs_per_day,
     )
     _replace(caller, plan)
     caller.runtime.wait_for_readers()
@@ -147,6 +148,7 @@ def _plan_view(plan: Plan) -> PlanView:
         max_works=plan.max_works,
         cadences=list(plan.cadences),
         usage_price_cents=plan.usage_price_cents,
+        max_jobs_per_day=plan.max_jobs_per_day,
     )
 
 
