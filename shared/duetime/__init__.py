@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from duetime.app import App
     from duetime.client import (
+        Changed,
         Client,
         Conflict,
         Delivery,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "App",
+    "Changed",
     "Client",
     "Conflict",
     "Delivery",

@@ -39,7 +39,7 @@ def refuse():
     raise Gone("the user has left")
 
 
-@app.action("mail/meet", retry={"max_attempts": 1})
+@app.action("mail/meet", retry={"max_attempts": 1}, limits={"concurrency": 50})
 def meet():
     """It returns only if 40 calls are blocked in it at once."""
     meeting.wait(timeout=30)

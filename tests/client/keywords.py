@@ -1,5 +1,6 @@
 """Writes duetime/client/keywords.py from the request models: `python -m tests.client.keywords`."""
 
+import re
 import subprocess
 import sys
 from datetime import date, datetime, timedelta
@@ -17,8 +18,10 @@ TYPED_DICTS = [
     ("NewJob", jobs.JobRequest, ""),
     ("JobFilters", jobs.JobQuery, "limit cursor"),
     ("ActionOptions", actions.ActionRequest, "target"),
+    ("RotateOptions", actions.RotateRequest, ""),
     ("PreviewOptions", timing.PreviewRequest, ""),
     ("ScheduleOptions", schedules.ScheduleRequest, "action payload"),
+    ("ScheduleChanges", schedules.ScheduleRequest, ""),
     ("ScheduleFilters", schedules.ScheduleQuery, "limit cursor"),
     ("WorkOptions", works.WorkRequest, "action"),
     ("WorkScheduleOptions", works.WorkScheduleRequest, ""),
@@ -62,6 +65,8 @@ class Writer:
     def typed_dict(self, title, model, left_out):
         fields = {n: f for n, f in model.model_fields.items() if n not in left_out.split()}
         lines = "".join(f"    {name}: {self.field(name, f)}\n" for name, f in fields.items())
+        if title.endswith("Changes"):
+            lines = re.sub(r"Required\[(.*)]", r"\1", lines)
         return f"\n\nclass {title}(TypedDict, total=False):\n{lines}"
 
     def field(self, name, field):

@@ -31,7 +31,7 @@ def test_errors_carry_their_kind_code_and_field(client):
     assert (naive.value.field, unknown.value.code) == ("time", "UNKNOWN_ACTION")
     job_id = client.jobs.cancel(client.run("chat/send", delay="1h").job_id).job_id
     with pytest.raises(Conflict):
-        client.jobs.cancel(job_id)
+        client.jobs.abort(job_id)
     with pytest.raises(Invalid, match="can't be written as JSON"):
         client.run("chat/send", {"lock": object()})
 

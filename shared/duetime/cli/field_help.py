@@ -30,7 +30,15 @@ WORDING = {
     "max_attempts": Wording("N", "Attempts in all, before a job fails."),
     "delay_seconds": Wording("SECONDS", "The wait before the first retry.", "--retry-delay"),
     "backoff": Wording("FACTOR", "How much longer each later wait is."),
+    "expire_after": Wording("DELAY"),
+    "tags": Wording("TAG", "A label to find it by.", "--tag"),
     # Actions
+    "concurrency": Wording("N", "The most attempts under way at once."),
+    "rate": Wording("RATE", "The most starts in a second, minute or hour: 10/s."),
+    "RotateRequest.overlap": Wording("DELAY"),
+    "secret": Wording(
+        "SECRET", "Your own new secret, @FILE, or - for standard input.", read=read_value
+    ),
     "timeout_seconds": Wording("SECONDS", "The wait for an answer."),
     "completion": Wording(help="Use callback for long work."),
     "shared": Wording(help="Offer it to every tenant's works."),
@@ -53,6 +61,8 @@ WORDING = {
     "after": Wording("TIME"),
     # Filters
     "schedule_id": Wording("ID", "Only this schedule's jobs.", "--schedule-id --schedule"),
+    "ScheduleQuery.action": Wording("SERVICE/ACTION", "Only those that run this action."),
+    "tag": Wording("TAG"),
     "due_before": Wording("TIME", "Only those that run before this."),
     # Works, tenants and plans
     "WorkRequest.name": Wording(help="A name for people."),

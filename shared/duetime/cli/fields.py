@@ -1,6 +1,7 @@
 """Options derived from a request model, so that a field added there gets an option here."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import wraps
@@ -13,10 +14,12 @@ from pydantic.fields import FieldInfo
 from duetime.cli.field_help import WORDING, Wording
 from duetime.cli.options import flag, option, pairs, read_json, split_words
 from duetime.client.field_types import accepted, nested_model
+from duetime.core.errors import Invalid, shown
 
 Command = Callable[..., None]
 # The fields that the user gave, as keyword arguments for the client. The API checks their values.
 Fields = Any
+_Unset = Annotated[list[str] | None, option("NAME", "Reset this option. Repeatable.")]
 
 
 def model_options(
@@ -25,12 +28,14 @@ def model_options(
     skip: Collection[str] = (),
     required: Collection[str] = (),
     rename: Callable[[str], str] = str,
+    unset: bool = False,
 ) -> Callable[[Command], Command]:
     """Replaces a command's parameter `fields` with an option for each field of the model.
 
     A nested model is flattened: `retry` gives --max-attempts, --retry-delay and --backoff.
+    With `unset` there is also --unset NAME, which gives that field as None.
     """
-    options = [*options_of(model, skip)]
+    options = [*_options_of(model, skip)]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -38,20 +43,24 @@ def model_options(
             fields: dict[str, Any] = {}
             for each in options:
                 if (value := arguments.pop(each.parameter_name)) is not None:
-                    set_at(fields, each.path, each.value(value))
+                    _set_at(fields, each.path, each.value(value))
+            for name in split_words(arguments.pop("unset", None) or ()):
+                _unset(fields, name, options)
             command(**arguments, fields=fields)
 
         parameters: list[inspect.Parameter] = []
         for own in inspect.signature(command).parameters.values():
             derived = (each.parameter(each.path[0] in required, rename) for each in options)
             parameters += derived if own.name == "fields" else [own.replace(kind=own.KEYWORD_ONLY)]
+        if unset:
+            parameters.append(_keyword("unset", _Unset, None))
         with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         return with_options
 
     return decorate
 
 
-def options_of(
+def _options_of(
     model: type[BaseModel], skip: Collection[str] = (), outer: tuple[str, ...] = ()
 ) -> Iterator["FieldOption"]:
     for name, field in model.model_fields.items():
@@ -62,10 +71,35 @@ def options_of(
         if not (inner := nested_model(field)) or wording:
             yield FieldOption((*outer, name), field, wording or Wording())
         if inner:
-            yield from options_of(inner, (), (*outer, name))
+            yield from _options_of(inner, (), (*outer, name))
 
 
-def set_at(fields: dict[str, Any], path: tuple[str, ...], value: object) -> None:
+def _unset(fields: dict[str, Any], name: str, options: list["FieldOption"]) -> None:
+    """The name is that of an option, or of a field, or of a nested model such as `retry`."""
+    paths = {
+        _plain(part): each.path[: n + 1] for each in options for n, part in enumerate(each.path)
+    }
+    paths |= {_plain(each.flags[0].partition("/")[0]): each.path for each in options}
+    if not (path := paths.get(_plain(name))):
+        raise Invalid(f"--unset: there is no option {shown(name)}; write it like --unset end-at")
+    for outer in path[:-1]:
+        if (fields := fields.setdefault(outer, {})) is None:
+            return
+    if fields.get(path[-1]) is not None:
+        raise Invalid(f"{shown(name)} is both given and unset; keep one")
+    fields[path[-1]] = {} if path == ("payload",) else None
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_]", "", name).lower()
+
+
+def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+
+def _set_at(fields: dict[str, Any], path: tuple[str, ...], value: object) -> None:
     for name in path[:-1]:
         fields = fields.setdefault(name, {})
     fields[path[-1]] = value
@@ -104,12 +138,8 @@ class FieldOption:
             declared = flag(flags[0], self._help(), *flags[1:])
         else:
             declared = option(self._metavar(), self._help(), *flags)
-        return inspect.Parameter(
-            self.parameter_name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=inspect.Parameter.empty if required else None,
-            annotation=Annotated[typed | None, declared],
-        )
+        default = inspect.Parameter.empty if required else None
+        return _keyword(self.parameter_name, Annotated[typed | None, declared], default)
 
     def value(self, typed: Any) -> Any:
         kind = self.kind

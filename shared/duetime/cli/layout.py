@@ -10,8 +10,8 @@ from rich.cells import cell_len, chop_cells
 from duetime.cli.terminal import plain, width
 
 _COLOURS = {
-    **dict.fromkeys(("succeeded", "active"), "green"),
-    **dict.fromkeys(("failed", "stuck"), "red"),
+    **dict.fromkeys(("succeeded", "active", "ok"), "green"),
+    **dict.fromkeys(("failed", "stuck", "failing"), "red"),
     **dict.fromkeys(("paused", "skipped", "interrupted"), "yellow"),
     "running": "cyan",
 }
@@ -28,6 +28,12 @@ def relative(moment: datetime) -> str:
     unit, size = next((u, s) for u, s in _UNITS if abs(seconds) >= 2 * s or u == "s")
     amount = f"{round(abs(seconds) / size)}{unit}"
     return f"in {amount}" if seconds > 0 else f"{amount} ago"
+
+
+def duration(ms: int) -> str:
+    """In the largest unit that gives a whole number: 90s, 10m, 2d."""
+    whole = (f"{ms // (s * 1000)}{unit}" for unit, s in _UNITS[1:] if ms % (s * 1000) == 0)
+    return next(whole, f"{ms}ms")
 
 
 def short_time(moment: datetime | None) -> str | None:

@@ -24,7 +24,7 @@ COMMANDS = {
     "preview": ("commands.preview:preview", "Show when a cron or an interval would fire."),
     "apply": ("commands.files:apply", "Make actions and schedules match a file or an app."),
     "export": ("commands.files:export", "Write actions and schedules as YAML."),
-    "work": ("commands.works:app", "Regenerate a tenant's content on a cadence."),
+    "work": ("commands.works:app", "Regenerate a tenant's content on a schedule."),
     "tenant": ("commands.accounts:tenants", "Manage tenants."),
     "plan": ("commands.accounts:plans", "Set what tenants may schedule, and the price."),
     "provider": ("commands.accounts:providers", "Set the providers that works may choose."),

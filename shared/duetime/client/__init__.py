@@ -3,6 +3,7 @@
 from duetime.client.client import Client
 from duetime.client.receiver import Delivery
 from duetime.core.errors import (
+    Changed,
     Conflict,
     DuetimeError,
     Forbidden,
@@ -16,6 +17,7 @@ from duetime.core.errors import (
 from duetime.core.models.actions import Retry
 
 __all__ = [
+    "Changed",
     "Client",
     "Conflict",
     "Delivery",

@@ -3,13 +3,13 @@
 import string
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import uniform
 from urllib.parse import quote
 
 from duetime.client import replies, wire
 from duetime.client.transport import Answer, Call, Transport
-from duetime.core.errors import DuetimeError, Invalid, Unavailable
+from duetime.core.errors import DuetimeError, Invalid, Unavailable, shown
 from duetime.core.ids import random_id
 from duetime.core.models.base import M
 
@@ -24,16 +24,26 @@ class Connection:
     key: str = field(repr=False)
     tenant: str | None = None
     retries: int = 4
+    if_match: str | None = None
 
     def __post_init__(self) -> None:
         if not (self.key.isascii() and self.key.isprintable()):
             raise Invalid("the API key holds a character that no key has; copy it again")
+
+    def matching(self, etag: str | None) -> "Connection":
+        """The same connection, for a change that is refused unless the record has this ETag."""
+        if etag is not None and not (etag.strip() and etag.isascii() and etag.isprintable()):
+            raise Invalid(f"{shown(etag)} is not an ETag; give the `etag` of an earlier reply")
+        return replace(self, if_match=etag and etag.strip())
 
     def get(self, model: type[M], path: str, query: Mapping[str, object] = {}) -> M:
         return replies.read(model, self.send("GET", path, query=query, repeatable=True))
 
     def put(self, model: type[M], path: str, body: object) -> M:
         return replies.read(model, self.send("PUT", path, body, repeatable=True))
+
+    def patch(self, model: type[M], path: str, body: object) -> M:
+        return replies.read(model, self.send("PATCH", path, body, repeatable=True))
 
     def post(self, model: type[M], path: str, body: object = None, repeatable: bool = False) -> M:
         return replies.read(model, self.send("POST", path, body, repeatable=repeatable))
@@ -60,6 +70,9 @@ class Connection:
         sent = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
         if self.tenant is not None:
             sent["Duetime-Tenant"] = wire.path_part(self.tenant, "tenant")
+        if self.if_match:
+            # If the first try took effect, a second would be refused as someone else's change.
+            sent["If-Match"], repeatable = self.if_match, False
         content = b"" if body is None else wire.encode(body)
         call = Call(method, path, wire.query_string(query), {**sent, **headers}, content)
         return self._send_with_retries(call, _NOTHING_DONE + (_PERHAPS_DONE if repeatable else ()))

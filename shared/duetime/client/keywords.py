@@ -65,6 +65,11 @@ class ActionOptions(TypedDict, total=False):
     managed_by: str | None
 
 
+class RotateOptions(TypedDict, total=False):
+    overlap: timedelta | str | int | None
+    secret: str | None
+
+
 class PreviewOptions(TypedDict, total=False):
     cadence: Literal["hourly", "daily", "weekly", "monthly"] | None
     every: timedelta | str | None
@@ -97,6 +102,35 @@ class ScheduleOptions(TypedDict, total=False):
     jitter_seconds: timedelta | int | None
     business_days: BusinessDaysRequest | Mapping[str, Any] | None
     on_closed_day: Literal["skip", "next", "previous"] | None
+    enabled: bool | None
+    retry: Retry | Mapping[str, Any] | None
+    missed: Literal["once", "all", "skip", "delay"] | None
+    grace_seconds: timedelta | int | None
+    overlap: Literal["allow", "skip", "wait", "queue", "replace"] | None
+    max_failure_before_pause: int | None
+    billing_mode: Literal["subscription", "usage"] | None
+    expire_after: timedelta | str | int | None
+    tags: Sequence[str] | None
+    note: str | None
+    managed_by: str | None
+
+
+class ScheduleChanges(TypedDict, total=False):
+    cadence: Literal["hourly", "daily", "weekly", "monthly"] | None
+    every: timedelta | str | None
+    cron: str | Sequence[str] | None
+    rrule: str | None
+    timezone: str | tzinfo | None
+    start_at: Moment | None
+    end_at: Moment | None
+    max_runs: int | None
+    dst_gap: Literal["run", "skip"] | None
+    dst_fold: Literal["once", "twice"] | None
+    jitter_seconds: timedelta | int | None
+    business_days: BusinessDaysRequest | Mapping[str, Any] | None
+    on_closed_day: Literal["skip", "next", "previous"] | None
+    action: str
+    payload: Any
     enabled: bool | None
     retry: Retry | Mapping[str, Any] | None
     missed: Literal["once", "all", "skip", "delay"] | None

@@ -28,6 +28,7 @@ _ERRORS = {
         errors.Forbidden,
         errors.NotFound,
         errors.Conflict,
+        errors.Changed,
         errors.TooLarge,
         errors.Unavailable,
     )

@@ -4,7 +4,13 @@ from typing import Any, Unpack
 
 from duetime.client import wire
 from duetime.client.connection import Resource
-from duetime.client.keywords import Moment, PreviewOptions, ScheduleFilters, ScheduleOptions
+from duetime.client.keywords import (
+    Moment,
+    PreviewOptions,
+    ScheduleChanges,
+    ScheduleFilters,
+    ScheduleOptions,
+)
 from duetime.client.listing import Listing
 from duetime.core.models.base import Deleted, Page
 from duetime.core.models.jobs import Ticket
@@ -19,16 +25,27 @@ from duetime.core.models.timing import Preview, PreviewRequest
 
 
 class Schedules(Resource):
+    """With `if_match`, the `etag` of an earlier reply, a change raises Changed if that is stale."""
+
     def put(
         self,
         schedule_id: str,
         action: str,
         payload: Any = {},  # noqa: B006
+        *,
+        if_match: str | None = None,
         **options: Unpack[ScheduleOptions],
     ) -> ScheduleView:
         """Create a schedule, or replace its settings. Give one timing, such as `cron`."""
         body = wire.fields(ScheduleRequest, {"action": action, "payload": payload, **options})
-        return self._api.put(ScheduleView, _path(schedule_id), body)
+        return self._api.matching(if_match).put(ScheduleView, _path(schedule_id), body)
+
+    def update(
+        self, schedule_id: str, *, if_match: str | None = None, **changes: Unpack[ScheduleChanges]
+    ) -> ScheduleView:
+        """Change only what is given. None resets an option, and a new timing replaces the old."""
+        body = wire.changes(ScheduleRequest, changes)
+        return self._api.matching(if_match).patch(ScheduleView, _path(schedule_id), body)
 
     def get(self, schedule_id: str) -> ScheduleView:
         return self._api.get(ScheduleView, _path(schedule_id))
@@ -51,8 +68,8 @@ class Schedules(Resource):
         period = wire.fields(BackfillRequest, {"start": start, "to": to})
         return self._api.post_once(Backfill, path, period, idempotency_key)
 
-    def delete(self, schedule_id: str) -> Deleted:
-        return self._api.delete(Deleted, _path(schedule_id))
+    def delete(self, schedule_id: str, *, if_match: str | None = None) -> Deleted:
+        return self._api.matching(if_match).delete(Deleted, _path(schedule_id))
 
     def preview(self, **timing: Unpack[PreviewOptions]) -> Preview:
         """The times at which a schedule with this timing would fire."""

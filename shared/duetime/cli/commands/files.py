@@ -100,9 +100,9 @@ def _execute(client: Client, manifest: Manifest, steps: list[Step]) -> None:
             resource = client.actions if step.section == "actions" else client.schedules
             try:
                 if step.change == "delete":
-                    resource.delete(step.name)
+                    resource.delete(step.name, if_match=step.etag)
                 else:
-                    resource.put(step.name, **step.body)
+                    resource.put(step.name, if_match=step.etag, **step.body)
             except DuetimeError as error:
                 fault = locate(manifest, step.section, step.name, error).message
                 rest = f"{done:,} of {len(steps):,} changes were made; apply again for the rest"

@@ -1,16 +1,18 @@
 """`duetime schedule`"""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from duetime.cli import job_output
 from duetime.cli.fields import Fields, model_options
-from duetime.cli.layout import compact, count, facts, long_time, short_time
+from duetime.cli.layout import compact, count, duration, facts, long_time, short_time
 from duetime.cli.lists import fetch, show_list
-from duetime.cli.options import All, Cursor, IdempotencyKey, Limit, Wait, argument, option
+from duetime.cli.options import All, Cursor, IdempotencyKey, Limit, Replace, Wait, argument, option
 from duetime.cli.session import Session
 from duetime.cli.terminal import say
+from duetime.core.errors import Invalid, NotFound
 from duetime.core.models.schedules import ScheduleQuery, ScheduleRequest, ScheduleView
 
 app = typer.Typer()
@@ -18,17 +20,30 @@ ScheduleId = Annotated[str, argument("ID")]
 
 
 @app.command("set")
-@model_options(ScheduleRequest, skip=["managed_by"], required=["action"])
-def set_schedule(ctx: typer.Context, schedule_id: ScheduleId, fields: Fields) -> None:
-    """Create a schedule, or replace all of its settings.
+@model_options(ScheduleRequest, skip=["managed_by"], unset=True)
+def set_schedule(
+    ctx: typer.Context, schedule_id: ScheduleId, fields: Fields, replace: Replace = False
+) -> None:
+    """Create a schedule, or change the settings that you give.
 
-    Give one timing, such as --every or --cron.
+    A new one needs --action and one timing, such as --every or --cron.
 
     $ duetime schedule set sync --action crm/sync --every 15m
     $ duetime schedule set digest --action chat/send --cron '0 9 * * MON-FRI'
+    $ duetime schedule set digest --timezone Europe/Paris --unset end-at
     """
-    session = Session.of(ctx)
-    session.show(session.client.schedules.put(schedule_id, **fields), _describe)
+    session, schedule = Session.of(ctx), None
+    if not replace:
+        with suppress(NotFound):
+            schedule = session.client.schedules.update(schedule_id, **fields)
+    if not schedule:
+        if not fields.get("action"):
+            cause = (
+                "--replace resets the rest" if replace else f"there is no schedule {schedule_id}"
+            )
+            raise Invalid(f"{cause}, so give --action and a timing too", field="action")
+        schedule = session.client.schedules.put(schedule_id, **fields)
+    session.show(schedule, _describe)
     session.warn_if_no_server()
 
 
@@ -140,6 +155,7 @@ def _describe(schedule: ScheduleView) -> None:
     facts(
         f"Schedule {schedule.schedule_id}",
         {
+            "Note": schedule.note,
             "Action": schedule.action,
             "When": schedule.description,
             "Cron": "; ".join(schedule.cron) if isinstance(schedule.cron, list) else schedule.cron,
@@ -154,6 +170,9 @@ def _describe(schedule: ScheduleView) -> None:
             "Missed": f"{schedule.missed}, if over {schedule.grace_seconds} s late",
             "Overlap": schedule.overlap,
             "Retry": schedule.retry and compact(schedule.retry.model_dump(exclude_unset=True)),
+            "Expires": schedule.expire_after
+            and f"{duration(schedule.expire_after)} after its time",
+            "Tags": ", ".join(schedule.tags),
             "Billing": "usage" if schedule.billing_mode == "usage" else None,
             "Payload": compact(schedule.payload),
             "Managed by": schedule.managed_by,

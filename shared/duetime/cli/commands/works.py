@@ -40,16 +40,16 @@ def list_works(
     show_list(
         session,
         fetch(session.client.works.list(), None if all else limit, cursor),
-        ("WORK", "ACTION", "CADENCE", "STATUS", "NEXT RUN (LOCAL)"),
+        ("WORK", "ACTION", "WHEN", "STATUS", "NEXT RUN (LOCAL)"),
         lambda work: (
             work.work_id,
             work.action,
-            work.scheduled_cadence,
+            work.scheduled_cadence or work.scheduled_description,
             work.scheduled_status,
             short_time(work.scheduled_next_run_at),
         ),
         empty="No works yet.",
-        wraps="ACTION",
+        wraps="WHEN",
     )
 
 
@@ -64,16 +64,23 @@ def info(ctx: typer.Context, work_id: WorkId) -> None:
 
 
 @app.command()
-@model_options(WorkScheduleRequest)
+@model_options(WorkScheduleRequest, unset=True)
 def schedule(ctx: typer.Context, work_id: WorkId, fields: Fields) -> None:
     """Show a work's schedule, or change the settings that you give.
 
     $ duetime work schedule blog --cadence weekly --provider ai=anthropic
+    $ duetime work schedule blog --cron '0 6 * * *' --timezone Asia/Tokyo
     $ duetime work schedule blog --paused
     """
     session = Session.of(ctx)
-    works = session.client.works
-    view = works.put_schedule(work_id, **fields) if fields else works.get_schedule(work_id)
+    view = session.client.works.get_schedule(work_id)
+    if fields:
+        etag = None
+        if (days := fields.get("business_days")) is not None:  # The API would replace them whole.
+            stored = view.schedule.spec.get("businessDays", {})
+            fields["business_days"], etag = stored | days, view.etag
+        unset = [name for name, value in fields.items() if value is None]
+        view = session.client.works.put_schedule(work_id, unset=unset, if_match=etag, **fields)
     session.show(view, _describe_schedule)
 
 
@@ -120,7 +127,7 @@ def _describe(work: WorkView) -> None:
             "Request": compact(work.last_request_data),
             "Source": compact(work.source_repository),
             "Schedule": work.scheduled_status,
-            "Cadence": work.scheduled_cadence,
+            "When": work.scheduled_description,
             "Next run": long_time(work.scheduled_next_run_at),
         },
     )
@@ -134,6 +141,7 @@ def _describe_schedule(view: WorkScheduleView) -> None:
         {
             "Status": schedule.status,
             "Reason": schedule.status_reason if schedule.status_reason != "paused" else None,
+            "When": schedule.description,
             "Cadence": schedule.cadence,
             "Next run": long_time(schedule.next_run_at),
             "Last run": last and f"{last}, {schedule.last_run_status}",

@@ -29,6 +29,8 @@ class Step(Reply):
     change: Literal["create", "update", "delete", "none"]
     differences: list[Difference] = []
     body: Spec = Field(default={}, exclude=True, repr=False)
+    # The record as it was read. If it changes before the step is made, the step is refused.
+    etag: str | None = Field(default=None, exclude=True)
 
 
 @dataclass
@@ -52,7 +54,9 @@ class Planner:
         if errors := errors or [*self._orphans()]:
             raise Invalid("\n".join(error.message for error in errors))
         for section in reversed(SECTIONS):
-            steps += [Step(section=section, name=n, change="delete") for n in self._pruned(section)]
+            for name in self._pruned(section):
+                etag = self.stored[section][name].etag
+                steps.append(Step(section=section, name=name, change="delete", etag=etag))
         return steps
 
     def _entries(self, section: Section) -> dict[str, Any]:
@@ -81,7 +85,10 @@ class Planner:
         owned = {"managedBy": owner} if (owner := self._owner(view)) else {}
         found = differences(before, after | owned)
         change = "create" if not view else "update" if found else "none"
-        return Step(section=section, name=name, change=change, differences=found, body=body | owned)
+        body, etag = body | owned, view.etag if view else None
+        return Step(
+            section=section, name=name, change=change, differences=found, body=body, etag=etag
+        )
 
     def _owner(self, view: View | None) -> str | None:
         """The file owns only what it created, so --prune never deletes what it merely edited."""
