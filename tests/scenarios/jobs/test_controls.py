@@ -55,6 +55,44 @@ def test_each_control_needs_its_own_state(world, submit):
             assert f"is {status}; only a {needed} job" in answer.error["message"]
 
 
+def test_cancelling_a_cancelled_job_succeeds_and_changes_nothing(world, submit):
+    job_id = submit(delay="1h")
+    first = world.post(f"/jobs/{job_id}/cancel")
+    world.advance("1m")
+    assert world.post(f"/jobs/{job_id}/cancel") == first
+
+
+def test_a_cancelled_job_can_be_retried_and_runs_now(world, submit):
+    job_id = submit(delay="1h", payload="x" * 5000)
+    world.post(f"/jobs/{job_id}/cancel")
+    world.post(f"/jobs/{job_id}/retry")
+    world.advance("2h")
+    assert world.receiver.times == ["2027-03-01T08:00:00Z"]
+
+
+def test_an_awaited_retry_can_be_made_now_and_counts_as_it_would_have(world, submit):
+    world.receiver.default = 500
+    job_id = submit(retry={"maxAttempts": 2, "delaySeconds": 600})
+    world.advance("1m")
+    world.post(f"/jobs/{job_id}/retry")
+    world.advance("1h")
+    assert world.receiver.times == ["2027-03-01T08:00:00Z", "2027-03-01T08:01:00Z"]
+    assert world.job(job_id)["status"] == "failed"
+
+
+def test_the_plan_rations_a_retry_that_is_brought_forward(world):
+    acme = world.member("acme", plan="premium")
+    acme.action(retry={"delaySeconds": 600})
+    acme.put("/schedules/s", action="chat/send", every="1h")
+    world.receiver.default = 500
+    world.advance("1h")
+    job_id = world.receiver.calls[0].job_id
+    acme.post(f"/jobs/{job_id}/retry")
+    world.advance("1s")
+    assert len(world.receiver.calls) == 2
+    assert acme.call("POST", f"/jobs/{job_id}/retry").error["code"] == "PLAN_LIMIT_EXCEEDED"
+
+
 def test_a_manual_retry_keeps_the_id_and_gives_a_full_set_of_attempts(world, submit):
     world.receiver.default = 500
     job_id = submit(retry={"maxAttempts": 2})
