@@ -16,7 +16,8 @@ FILE = Path(__file__).parents[2] / "shared/duetime/client/keywords.py"
 TYPED_DICTS = [
     ("JobOptions", jobs.JobRequest, "action payload"),
     ("NewJob", jobs.JobRequest, ""),
-    ("JobFilters", jobs.JobQuery, "limit cursor"),
+    ("JobChanges", jobs.JobPatch, ""),
+    ("JobFilters", jobs.JobFilter, ""),
     ("ActionOptions", actions.ActionRequest, "target"),
     ("RotateOptions", actions.RotateRequest, ""),
     ("PreviewOptions", timing.PreviewRequest, ""),

@@ -58,3 +58,20 @@ def test_empty_pages_of_a_filtered_list_are_passed_over(client, monkeypatch):
         "f",
         "g",
     ]
+
+
+def test_a_bulk_operation_runs_to_the_end_and_reports_its_totals(client):
+    client.jobs.create_many([*jobs(1100, tags=["a"]), *jobs(1, tags=["b"])])
+    assert client.jobs.bulk("cancel", tag="a", dry_run=True).eligible == 1100
+    so_far = []
+    total = client.jobs.bulk("cancel", tag="a", progress=lambda part: so_far.append(part.changed))
+    assert (total.changed, so_far[-1]) == (1100, 1100)
+    assert len(so_far) > 1
+    assert [job.tags for job in client.jobs.list(status="pending")] == [["b"]]
+
+
+def test_a_filter_that_is_none_does_not_widen_a_bulk_operation(client):
+    client.jobs.create_many(jobs(2))
+    with pytest.raises(Invalid, match="tag is None"):
+        client.jobs.bulk("delete", status="pending", tag=None)
+    assert len([*client.jobs.list()]) == 2

@@ -10,7 +10,7 @@ from tests.worlds.live import environment, live_server
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("reminder", ["Reminder: the tea is ready", "is cancelled", "tea's reminder succeeded"]),
+        ("reminder", ["The same job was moved: True", "Reminder: the dentist, sooner", "Erased 2"]),
         ("nightly_report", ["Writing stock", "The report succeeded: {'file': 'report-"]),
         ("metered_refresh", ["example-cafe owes 500 cents", "example-bank owes 0 cents"]),
     ],

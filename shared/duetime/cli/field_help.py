@@ -30,6 +30,7 @@ WORDING = {
     "max_attempts": Wording("N", "Attempts in all, before a job fails."),
     "delay_seconds": Wording("SECONDS", "The wait before the first retry.", "--retry-delay"),
     "backoff": Wording("FACTOR", "How much longer each later wait is."),
+    "key": Wording("KEY"),
     "expire_after": Wording("DELAY"),
     "tags": Wording("TAG", "A label to find it by.", "--tag"),
     # Actions
@@ -61,6 +62,11 @@ WORDING = {
     "after": Wording("TIME"),
     # Filters
     "schedule_id": Wording("ID", "Only this schedule's jobs.", "--schedule-id --schedule"),
+    "JobFilter.action": Wording("SERVICE/ACTION", "Only this action's jobs."),
+    "JobFilter.tag": Wording("TAG", "Only those with this tag."),
+    "JobFilter.key": Wording("KEY", "Only those with this key."),
+    "start": Wording("TIME"),
+    "to": Wording("TIME"),
     "ScheduleQuery.action": Wording("SERVICE/ACTION", "Only those that run this action."),
     "tag": Wording("TAG"),
     "due_before": Wording("TIME", "Only those that run before this."),

@@ -12,6 +12,13 @@ from duetime.core.models.jobs import AttemptView, JobView, Ticket
 from duetime.core.times import to_datetime
 
 _HOLDS = {"queued": "behind the schedule's earlier jobs", "paused": "while its schedule is paused"}
+_WAITING_FOR = {
+    "resume": "its action to be resumed",
+    "throttle": "its target, which asked for a pause",
+    "concurrency": "a place within its action's concurrency",
+    "rate": "its action's rate limit",
+    "capacity": "its turn among other actions",
+}
 
 
 def show_ticket(session: Session, ticket: Ticket, wait: bool) -> None:
@@ -27,7 +34,7 @@ def _ticket_line(session: Session, ticket: Ticket) -> str:
     if ticket.status == "skipped":
         return f"{ticket.job_id} was skipped: {session.client.jobs.get(ticket.job_id).error}"
     if ticket.status != "pending":
-        return f"{ticket.job_id} was made earlier with that key. Its status is {ticket.status}"
+        return f"{ticket.job_id} was made by an earlier request. Its status is {ticket.status}"
     if not ticket.scheduled:
         return f"{ticket.job_id} runs now"
     due = to_datetime(ticket.run_at_ms)
@@ -54,25 +61,39 @@ def wait_for_outcome(session: Session, job_id: str) -> None:
 def _progress_line(job: JobView) -> str:
     if job.status == "running":
         return f"{job.job_id} is running"
-    if job.attempts:
+    if cause := _waiting_for(job):
+        return f"{job.job_id} waits for {cause}"
+    if job.retrying:
         last = job.attempts[-1]
         return f"{job.job_id} tries again {relative(job.run_at)}: {last.error or last.outcome}"
     return f"{job.job_id} runs {relative(job.run_at)}"
 
 
+def status_of(job: JobView) -> str:
+    return "retrying" if job.retrying else job.status
+
+
+def _waiting_for(job: JobView) -> str | None:
+    return job.waiting_for and _WAITING_FOR.get(job.waiting_for, job.waiting_for)
+
+
 def describe(job: JobView) -> None:
-    retrying = job.status == "pending" and job.attempts
     facts(
         f"Job {job.job_id}",
         {
             "Action": job.action,
-            "Status": job.status,
+            "Key": job.key,
+            "Tags": ", ".join(job.tags),
+            "Status": status_of(job),
+            "Waiting for": _waiting_for(job),
             "Held": job.hold and _HOLDS.get(job.hold, job.hold),
             "Reason": job.error if job.error != job.status else None,
             "Skipped": job.skipped_count and count(job.skipped_count, "occurrence"),
             "Schedule": job.schedule_id and f"{job.schedule_id} ({job.origin})",
             "Due": long_time(job.scheduled_for),
-            "Next attempt": long_time(job.run_at) if retrying else None,
+            "Next attempt": long_time(job.run_at) if job.retrying else None,
+            "Expires": long_time(job.start_by) if job.status == "pending" else None,
+            "Report due": long_time(job.callback_deadline),
             "Payload": compact(job.payload),
             "Result": compact(job.result),
             "History id": job.history_id,

@@ -12,7 +12,7 @@ from duetime.cli.terminal import plain, width
 _COLOURS = {
     **dict.fromkeys(("succeeded", "active", "ok"), "green"),
     **dict.fromkeys(("failed", "stuck", "failing"), "red"),
-    **dict.fromkeys(("paused", "skipped", "interrupted"), "yellow"),
+    **dict.fromkeys(("paused", "skipped", "interrupted", "retrying"), "yellow"),
     "running": "cyan",
 }
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))

@@ -18,7 +18,7 @@ COMMANDS = {
     "init": ("commands.init:init", "Create a store in a folder."),
     "demo": ("demo:demo", "Look around a console full of sample data."),
     "run": ("commands.run:run", "Run an action now, after a delay, or at a time."),
-    "job": ("commands.jobs:app", "List, inspect, cancel and retry jobs."),
+    "job": ("commands.jobs:app", "List, inspect, move, cancel, retry and erase jobs."),
     "action": ("commands.actions:app", "Name the endpoints that jobs call."),
     "schedule": ("commands.schedules:app", "Run actions again and again."),
     "preview": ("commands.preview:preview", "Show when a cron or an interval would fire."),

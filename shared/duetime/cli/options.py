@@ -29,6 +29,7 @@ Text = str | None
 Wait = Annotated[bool, flag("--wait", "Wait for the job, and exit with its outcome.")]
 IdempotencyKey = Annotated[Text, option("KEY", "The same key and request give the same job.")]
 Replace = Annotated[bool, flag("--replace", "Reset every setting that is not given.")]
+Yes = Annotated[bool, flag("--yes", "Go ahead without asking.", "-y")]
 Limit = Annotated[int, typer.Option(metavar="N", min=1, help="Show at most this many.")]
 All = Annotated[bool, flag("--all", "Show them all.")]
 Cursor = Annotated[Text, option("CURSOR", "Go on from the nextCursor of --json.")]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import typer
 
-from duetime.core.errors import DuetimeError
+from duetime.core.errors import DuetimeError, Invalid
 
 # Control characters, the marks that reorder or break a line, and codes that are no characters.
 _UNSAFE = re.compile(
@@ -50,6 +50,15 @@ def say(text: str, colour: str | None = None, *, err: bool = False) -> None:
 
 def note(text: str) -> None:
     say(text, "yellow", err=True)
+
+
+def confirm(text: str, already_confirmed: bool) -> None:
+    """Says what is about to happen. Where nobody can be asked, only --yes lets it go ahead."""
+    if not (already_confirmed or sys.stdin.isatty()):
+        raise Invalid(f"{text} Give --yes to go ahead", code="NOT_CONFIRMED")
+    say(text, err=True)
+    if not already_confirmed:
+        typer.confirm("Go ahead?", abort=True, err=True)
 
 
 def print_json(value: object, *, err: bool = False) -> None:

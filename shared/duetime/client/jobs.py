@@ -3,26 +3,38 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from duetime.client import batches, wire
 from duetime.client.connection import Resource
-from duetime.client.keywords import JobFilters, JobOptions, NewJob
+from duetime.client.keywords import JobChanges, JobFilters, JobOptions, NewJob
 from duetime.client.listing import Listing
-from duetime.core.errors import DuetimeError
+from duetime.core.errors import DuetimeError, Invalid
 from duetime.core.ids import random_id
-from duetime.core.models.base import Page
-from duetime.core.models.jobs import JobQuery, JobRequest, JobView, Ticket, Tickets
+from duetime.core.models.base import Deleted, Page
+from duetime.core.models.jobs import (
+    BulkResult,
+    JobFilter,
+    JobPatch,
+    JobRequest,
+    JobView,
+    Ticket,
+    Tickets,
+)
 
-_LONGEST_POLL_SECONDS = 1
+_MAX_POLL_SECONDS = 1
 
 # A job's id, or anything that carries it.
 Job = str | Ticket | JobView
+Operation = Literal["retry", "cancel", "delete"]
 
 
 class Jobs(Resource):
     def create(self, action: str, payload: Any = {}, **options: Unpack[JobOptions]) -> Ticket:  # noqa: B006
-        """Run an action now, after a `delay`, or at a `time`."""
+        """Run an action now, after a `delay`, or at a `time`.
+
+        With a `key`, it replaces the job with that key that has yet to start, if there is one.
+        """
         options["idempotency_key"] = options.get("idempotency_key") or random_id(32)
         body = wire.fields(JobRequest, {"action": action, "payload": payload, **options})
         return self._api.post(Ticket, "/jobs", body, repeatable=True)
@@ -48,8 +60,12 @@ class Jobs(Resource):
     def get(self, job: Job) -> JobView:
         return self._api.get(JobView, _path(job))
 
+    def update(self, job: Job, **changes: Unpack[JobChanges]) -> JobView:
+        """Move a pending one-shot job, or replace its payload or tags."""
+        return self._api.patch(JobView, _path(job), wire.changes(JobPatch, changes))
+
     def cancel(self, job: Job) -> JobView:
-        return self._api.post(JobView, f"{_path(job)}/cancel")
+        return self._api.post(JobView, f"{_path(job)}/cancel", repeatable=True)
 
     def retry(self, job: Job) -> JobView:
         return self._api.post(JobView, f"{_path(job)}/retry")
@@ -57,13 +73,50 @@ class Jobs(Resource):
     def abort(self, job: Job) -> JobView:
         return self._api.post(JobView, f"{_path(job)}/abort")
 
+    def delete(self, job: Job) -> Deleted:
+        """Erase a job, with its payload and responses."""
+        return self._api.delete(Deleted, _path(job))
+
+    def bulk(
+        self,
+        operation: Operation,
+        *,
+        dry_run: bool = False,
+        progress: Callable[[BulkResult], object] = lambda so_far: None,
+        **filters: Unpack[JobFilters],
+    ) -> BulkResult:
+        """Retry, cancel or erase every job that matches, and give the totals.
+
+        A dry run only counts them. `progress` is given the totals after each request.
+        """
+        # Left out, such a filter would widen the operation to jobs that were not meant.
+        if empty := next((name for name, value in filters.items() if value is None), None):
+            raise Invalid(f"{empty} is None; give it a value, or leave it out", field=empty)
+        wanted = wire.fields(JobFilter, filters)
+        body = {"operation": operation, "filter": wanted, "dryRun": dry_run}
+        total = BulkResult(matched=0, eligible=0, changed=0)
+        while True:
+            part = self._api.post_once(
+                BulkResult, "/jobs/bulk", body | {"cursor": total.next_cursor}, None
+            )
+            total = BulkResult(
+                matched=total.matched + part.matched,
+                eligible=total.eligible + part.eligible,
+                changed=total.changed + part.changed,
+                refusal=total.refusal or part.refusal,
+                next_cursor=part.next_cursor,
+            )
+            progress(total)
+            if not total.next_cursor:
+                return total
+
     def watch(self, job: Job) -> Iterator[JobView]:
         """Polls the job and yields each reading, the last of which is the finished job."""
         pause = 0.02
         while not (view := self.get(job)).finished_at:
             yield view
             time.sleep(pause)
-            pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
+            pause = min(pause * 1.5, _MAX_POLL_SECONDS)
         yield view
 
     def wait(self, job: Job, timeout: timedelta | float | None = None) -> JobView:
@@ -77,7 +130,7 @@ class Jobs(Resource):
 
     def list(self, **filters: Unpack[JobFilters]) -> Listing[JobView]:
         """Pending jobs come soonest first, and others newest first."""
-        return Listing(self._api, Page[JobView], "/jobs", wire.fields(JobQuery, filters))
+        return Listing(self._api, Page[JobView], "/jobs", wire.fields(JobFilter, filters))
 
 
 def _path(job: Job) -> str:

@@ -39,6 +39,14 @@ class NewJob(TypedDict, total=False):
     expire_after: timedelta | str | int | None
 
 
+class JobChanges(TypedDict, total=False):
+    delay: timedelta | str | int | None
+    time: Moment | None
+    timezone: str | tzinfo | None
+    payload: Any
+    tags: Sequence[str] | None
+
+
 class JobFilters(TypedDict, total=False):
     status: (
         Literal["pending", "running", "succeeded", "failed", "cancelled", "skipped", "retrying"]

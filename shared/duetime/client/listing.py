@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Generic, TypeVar
 
 from duetime.client.connection import Connection
+from duetime.core.errors import Invalid
 from duetime.core.limits import MAX_PAGE
 from duetime.core.models.base import Page
 
@@ -15,6 +16,9 @@ class Listing(Generic[T]):
     def __init__(
         self, api: Connection, model: type[Page[T]], path: str, filters: Mapping[str, object] = {}
     ) -> None:
+        # The API takes an empty filter for none, and would list everything.
+        if empty := next((name for name, value in filters.items() if value == ""), None):
+            raise Invalid(f"{empty} is empty; give it a value, or leave it out", field=empty)
         self._api, self._model, self._path, self._filters = api, model, path, filters
 
     def __iter__(self) -> Iterator[T]:

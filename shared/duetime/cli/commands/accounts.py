@@ -23,7 +23,7 @@ Code = Annotated[str, argument("CODE")]
 Capability = Annotated[str, argument("CAPABILITY")]
 
 _TENANT = ("TENANT", "PLAN", "ACTIVE SCHEDULES", "NOTIFIES")
-_PLAN = ("PLAN", "SCHEDULES", "USAGE PRICE", "CADENCES")
+_PLAN = ("PLAN", "SCHEDULES", "JOBS A DAY", "USAGE PRICE", "CADENCES")
 _PROVIDERS = ("CAPABILITY", "PROVIDERS")
 
 
@@ -138,7 +138,8 @@ def _tenant(tenant: TenantView) -> tuple[object, ...]:
 
 
 def _plan(plan: PlanView) -> tuple[object, ...]:
-    return plan.code, plan.max_works, f"{plan.usage_price_cents:,} cents", ", ".join(plan.cadences)
+    price, cadences = f"{plan.usage_price_cents:,} cents", ", ".join(plan.cadences)
+    return plan.code, plan.max_works, plan.max_jobs_per_day, price, cadences
 
 
 def _providers(registry: ProvidersView) -> tuple[object, ...]:

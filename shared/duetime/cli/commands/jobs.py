@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from duetime.cli import job_output
+from duetime.cli.bulk import DryRun, change_jobs, is_bulk
 from duetime.cli.fields import Fields, model_options
 from duetime.cli.layout import count, short_time
 from duetime.cli.lists import fetch, show_list
@@ -16,7 +17,9 @@ from duetime.cli.options import (
     Cursor,
     IdempotencyKey,
     Limit,
+    Text,
     Wait,
+    Yes,
     argument,
     parse_json,
     read_text,
@@ -24,20 +27,22 @@ from duetime.cli.options import (
 from duetime.cli.session import Session
 from duetime.cli.terminal import progress, say
 from duetime.core.errors import DuetimeError, Invalid
-from duetime.core.models.jobs import JobQuery, Tickets
+from duetime.core.models.jobs import JobFilter, JobPatch, Tickets
 
 app = typer.Typer()
 JobId = Annotated[str, argument("ID")]
+OptionalId = Annotated[Text, argument("[ID]")]
 
 
 @app.command("list")
-@model_options(JobQuery, skip=["limit", "cursor"])
+@model_options(JobFilter)
 def list_jobs(
     ctx: typer.Context, fields: Fields, limit: Limit = 20, all: All = False, cursor: Cursor = None
 ) -> None:
     """List jobs: pending ones soonest first, others newest first.
 
     $ duetime job list --status pending --limit 50
+    $ duetime job list --tag user:7 --from 2027-03-01T00:00Z
     """
     session = Session.of(ctx)
     jobs = session.client.jobs.list(**fields)
@@ -45,7 +50,7 @@ def list_jobs(
         session,
         fetch(jobs, None if all else limit, cursor),
         ("JOB", "ACTION", "STATUS", "RUN AT (LOCAL)"),
-        lambda job: (job.job_id, job.action, job.status, short_time(job.run_at)),
+        lambda job: (job.job_id, job.action, job_output.status_of(job), short_time(job.run_at)),
         empty="No such jobs." if fields else "No jobs yet. Try `duetime run --help`.",
         wraps="ACTION",
     )
@@ -70,29 +75,90 @@ def wait(ctx: typer.Context, job_id: JobId) -> None:
     job_output.wait_for_outcome(Session.of(ctx), job_id)
 
 
+@app.command("set")
+@model_options(JobPatch, unset=True)
+def set_job(ctx: typer.Context, job_id: JobId, fields: Fields) -> None:
+    """Move a pending one-shot job, or replace its payload or tags.
+
+    $ duetime job set sched_4fJ0aQx7Lm2ZpR9t --delay 2h
+    """
+    session = Session.of(ctx)
+    session.show(session.client.jobs.update(job_id, **fields), job_output.describe)
+
+
 @app.command()
-def cancel(ctx: typer.Context, job_id: JobId) -> None:
-    """Cancel a pending job.
+@model_options(JobFilter)
+def cancel(
+    ctx: typer.Context,
+    job_id: OptionalId = None,
+    *,
+    fields: Fields,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Cancel a pending job, or all that the filters match.
 
     $ duetime job cancel sched_4fJ0aQx7Lm2ZpR9t
+    $ duetime job cancel --tag user:7
     """
     session = Session.of(ctx)
-    session.show(session.client.jobs.cancel(job_id), lambda job: say(f"{job.job_id} is cancelled"))
+    if is_bulk(job_id, fields, dry_run):
+        change_jobs(session, "cancel", fields, dry_run, yes)
+    else:
+        session.show(
+            session.client.jobs.cancel(str(job_id)), lambda _: say(f"{job_id} is cancelled")
+        )
 
 
 @app.command()
-def retry(ctx: typer.Context, job_id: JobId, wait: Wait = False) -> None:
-    """Run a failed job again.
+@model_options(JobFilter)
+def retry(
+    ctx: typer.Context,
+    job_id: OptionalId = None,
+    *,
+    fields: Fields,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    wait: Wait = False,
+) -> None:
+    """Run a failed, cancelled or retrying job now, or all that the filters match.
 
     $ duetime job retry sched_4fJ0aQx7Lm2ZpR9t --wait
+    $ duetime job retry --status failed --action chat/send --dry-run
     """
     session = Session.of(ctx)
-    job = session.client.jobs.retry(job_id)
-    if wait:
-        job_output.wait_for_outcome(session, job_id)
+    if is_bulk(job_id, fields, dry_run):
+        if wait:
+            raise Invalid("--wait follows one job; give its ID in place of the filters")
+        change_jobs(session, "retry", fields, dry_run, yes)
+    elif wait:
+        job_output.wait_for_outcome(session, session.client.jobs.retry(str(job_id)).job_id)
     else:
-        session.show(job, lambda _: say(f"{job.job_id} runs again"))
+        session.show(session.client.jobs.retry(str(job_id)), lambda _: say(f"{job_id} runs again"))
+    if not dry_run:
         session.warn_if_no_server()
+
+
+@app.command()
+@model_options(JobFilter)
+def delete(
+    ctx: typer.Context,
+    job_id: OptionalId = None,
+    *,
+    fields: Fields,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Erase a job with its payload and responses, or all that the filters match.
+
+    $ duetime job delete sched_4fJ0aQx7Lm2ZpR9t
+    $ duetime job delete --tag user:7 --yes
+    """
+    session = Session.of(ctx)
+    if is_bulk(job_id, fields, dry_run):
+        change_jobs(session, "delete", fields, dry_run, yes)
+    else:
+        session.show(session.client.jobs.delete(str(job_id)), lambda _: say(f"Erased {job_id}"))
 
 
 @app.command()

@@ -52,6 +52,7 @@ def run(
     $ duetime run system echo --text hello --wait
     $ duetime run chat send --chat-key ctx_1 --time 2027-03-25T21:00:00+08:00
     $ duetime run memory flush --payload '{"sessionId": "s1"}' --delay 10m
+    $ duetime run chat send --delay 1h --job-key hello:7 --job-tag user:7
     """
     names, flags = _split(words)
     if "/".join(names).count("/") != 1:
@@ -62,7 +63,13 @@ def run(
     for name, value in flags.items():
         _refuse_if_mistaken(name, value, has_time="delay" in fields or "time" in fields)
     session, payload = Session.of(ctx), _merged(fields.pop("payload", {}), flags)
-    show_ticket(session, session.client.run("/".join(names), payload, **fields), wait)
+    try:
+        ticket = session.client.run("/".join(names), payload, **fields)
+    except Invalid as error:
+        # Here --timezone and --key would be payload fields.
+        error.message = re.sub(r"give (timezone|key)\b", r"give --job-\1", error.message)
+        raise
+    show_ticket(session, ticket, wait)
 
 
 def _split(words: list[str]) -> tuple[list[str], dict[str, str]]:
