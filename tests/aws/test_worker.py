@@ -75,6 +75,7 @@ def test_a_job_that_a_rival_ends_between_two_reads_is_not_taken_for_damaged(calm
 
 
 def test_one_invocation_delivers_many_jobs_at_once(calm):
+    calm.action(limits={"concurrency": 250})
     submit_many(calm, 250)
     arrived, all_here = [], asyncio.Event()
 
@@ -116,6 +117,7 @@ def test_work_that_is_due_at_once_is_carried_on_in_the_same_invocation(calm):
 
 
 def test_a_worker_begins_nothing_that_its_time_out_could_cut_short(calm):
+    calm.action(timeoutSeconds=840)
     calm.receiver.default = lambda _: calm.stall("16s")
     backfill(calm, 6)
     calm.work()

@@ -140,7 +140,12 @@ def test_each_role_has_only_what_its_function_does(plain):
         "schedule_api": api,
         "admin_api": api | entries,
         "dispatch": {"dynamodb:Query"},
-        "worker": {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"},
+        "worker": {
+            "dynamodb:Query",
+            "sqs:ReceiveMessage",
+            "sqs:DeleteMessage",
+            "sqs:GetQueueAttributes",
+        },
     }
     assert not any("ManagedPolicyArns" in role for role in plain.all("IAM::Role"))
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from duetime.core.rules.attempts import Outcome
-from duetime.local.slots import SLOTS
+from duetime.service.engine.capacity import FIRST_LIMIT
 
 
 def started_while_hanging(world):
@@ -19,7 +19,7 @@ def started_while_hanging(world):
     async def run():
         world.installation.targets["http"] = target
         for _ in range(20):
-            world.installation.dispatcher.turn()
+            world.installation.dispatcher.cycle()
             await asyncio.sleep(0)
             world.stall("10ms")
 
@@ -38,7 +38,7 @@ def test_another_action_fires_while_thousands_of_jobs_hang(local):
     flood(local, "good/send", 200, delay=50)
     started = started_while_hanging(local)
     assert started.count("good/send") == 200
-    assert started.count("bad/hang") <= SLOTS / 2
+    assert started.count("bad/hang") == FIRST_LIMIT
 
 
 def test_a_tenant_with_many_hanging_actions_leaves_room_for_other_tenants(local):
@@ -49,10 +49,20 @@ def test_a_tenant_with_many_hanging_actions_leaves_room_for_other_tenants(local)
     assert started_while_hanging(local).count("good/send") == 20
 
 
-def test_no_more_deliveries_are_in_flight_than_a_crash_may_repeat(local):
-    for n in range(12):
-        flood(local.member(f"tenant{n}"), "bad/hang", 200)
-    assert SLOTS * 0.9 < len(started_while_hanging(local)) <= SLOTS
+def test_a_newcomer_starts_at_once_beside_hundreds_of_tenants_that_hang(local):
+    for n in range(300):
+        flood(local.member(f"tenant{n}"), "bad/hang", 20)
+    flood(local.member("newcomer"), "good/send", 1, delay=150)
+    assert "good/send" in started_while_hanging(local)
+
+
+def test_a_shared_action_that_hangs_takes_one_actions_share(local):
+    local.action("bad/hang", shared=True)
+    for n in range(FIRST_LIMIT + 10):
+        user = local.member(f"tenant{n}")
+        user.put("/works/w", action="bad/hang", lastRequestData={})
+        user.put("/works/w/schedule", cadence="daily", startAt=local.clock.now() + 10)
+    assert len(started_while_hanging(local)) == FIRST_LIMIT
 
 
 def test_an_exception_in_one_delivery_fails_only_that_attempt(local):

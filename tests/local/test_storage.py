@@ -4,23 +4,26 @@ import asyncio
 import sqlite3
 import stat
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from aiohttp.test_utils import RawTestServer, TestClient
 
 from duetime.core.errors import Unavailable, Unreadable
+from duetime.local.direct import DirectApi
 from duetime.local.folder import Folder
 from duetime.local.http import Gateway
 from tests.worlds.local import LocalWorld
+from tests.worlds.world import User
 
 BIG_JOB = {"action": "system/echo", "payload": "x" * 100_000}
 
 
 @contextmanager
 def full_disk(world):
-    world.store._db.execute("PRAGMA max_page_count = 1")
-    yield
-    world.store._db.execute("PRAGMA max_page_count = 1000000")
+    with patch("shutil.disk_usage", return_value=SimpleNamespace(free=0)):
+        yield
 
 
 @contextmanager
@@ -147,10 +150,12 @@ def test_the_file_stops_growing_under_steady_load(local):
     assert pages[-1] <= pages[4] * 1.05
 
 
-def test_a_job_written_by_another_process_is_noticed(local, tmp_path):
+def test_a_job_written_by_another_process_is_noticed(local):
     local.action()
     local.advance()
-    with closing(LocalWorld(tmp_path)) as other:
-        other.post("/jobs", action="chat/send")
+    other = DirectApi(local.folder)
+    other.runtime.clock = local.clock
+    with closing(other.store):
+        User(SimpleNamespace(handle=other), other.key).post("/jobs", action="chat/send")
     local.advance()
     assert len(local.receiver.calls) == 1

@@ -13,7 +13,8 @@ def test_an_outcome_is_kept_though_a_change_that_would_have_voided_it_was_not_st
     local.stall("1m")
     engine, commit = local.installation.engine, local.store.commit
     with patch.object(local.store, "commit", lambda c: [*commit(c[:1]), Unavailable("throttled")]):
-        (delivery,), unseen = engine.begin([f"job/default/{job}", "schedule/default/s"])
+        begun = engine.begin([f"job/default/{job}", "schedule/default/s"])
+        (delivery,), unseen = begun.deliveries, begun.unseen
     assert unseen == ["schedule/default/s"]
 
     engine.finish([(delivery, Outcome())])

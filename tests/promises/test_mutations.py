@@ -39,13 +39,13 @@ def test_without_the_version_condition_a_promise_breaks(monkeypatch, explore, ma
 
 @both_runtimes
 def test_without_the_cancel_recheck_a_cancelled_job_starts(monkeypatch, explore, make_world):
-    def trust_the_wakeup(key, change, process_due=engine.process_due):
+    def trust_the_wakeup(key, change, admitter, process_due=engine.process_due):
         """Starts a one-shot job whose time has come, without asking if it is still pending."""
         job = change.read(key)
         idle = isinstance(job, Job) and not job.incarnation and not job.attempts
         if idle and job.run_at <= change.now:
-            return starting.start(change, replace(job, finished_at=None))
-        return process_due(key, change)
+            return starting.start(change, replace(job, finished_at=None), admitter)
+        return process_due(key, change, admitter)
 
     monkeypatch.setattr(engine, "process_due", trust_the_wakeup)
     with pytest.raises(AssertionError, match=r"^4: a cancelled job came back"):

@@ -19,7 +19,11 @@ def stored(world):
     else:
         keys = {key for key, _ in world.table.written if world.table.item(key)}
     kinds = Counter(key.partition("/")[0] for key in keys)
-    return {kind: n for kind, n in kinds.items() if kind not in ("action", "tenant", "heartbeat")}
+    return {
+        kind: n
+        for kind, n in kinds.items()
+        if kind not in ("action", "gate", "tenant", "heartbeat")
+    }
 
 
 def days(number):

@@ -53,7 +53,7 @@ class LocalWorld(World):
         while True:
             dispatcher = self.installation.dispatcher
             try:
-                dispatcher.turn()
+                dispatcher.cycle()
                 if dispatcher.in_flight:
                     await asyncio.gather(*dispatcher.in_flight)
                     continue
@@ -61,7 +61,7 @@ class LocalWorld(World):
                 await asyncio.gather(*dispatcher.in_flight, return_exceptions=True)
                 self.restart()
                 continue
-            upcoming = dispatcher.next_turn()
+            upcoming = dispatcher.next_cycle()
             if upcoming > self.clock.ms >= instant:
                 return
             self.clock.ms = max(self.clock.ms, min(upcoming, instant))

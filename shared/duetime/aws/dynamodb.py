@@ -26,8 +26,8 @@ from duetime.service.ports import Clock, IndexEntry, Listing
 
 log = logging.getLogger("duetime")
 
-# The first part of every lane that a record can name.
-POOLS = (lanes.JOBS, lanes.SCHEDULES, lanes.RUNNING, lanes.TOMBSTONES)
+# The pools that ticks read.
+POOLS = (lanes.JOBS, lanes.SCHEDULES, lanes.RUNNING, lanes.GATES, lanes.TOMBSTONES)
 _KEYS_A_READ = 100
 
 
@@ -50,7 +50,7 @@ class DynamoStore:
         return self._commit(commits)
 
     def lanes(self, prefix: str = "") -> Sequence[str]:
-        pools = [pool for pool in POOLS if pool.startswith(pool_of(prefix))]
+        pools = [pool_of(prefix)] if prefix else POOLS
         return [shard_of(pool, n) for pool in pools for n in range(self.shards)]
 
     def due(

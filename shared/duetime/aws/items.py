@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from duetime.core.limits import SECOND
+from duetime.core.records import lanes
 from duetime.core.times import to_datetime, to_ms
 from duetime.service.ports import IndexEntry, Row
 
@@ -40,8 +41,12 @@ LISTS = [Index(f"list{n}", f"list{n}", f"sort{n}", "{:019}".format, int) for n i
 
 
 def pool_of(lane: str) -> str:
-    """A tick has to know every lane's name, so tenants and actions share their lanes."""
-    return lane.partition("/")[0]
+    """A tick has to know every lane's name, so tenants and actions share their lanes.
+
+    Parked jobs are read by their gate and not by ticks, so each action has a pool for those.
+    """
+    pool, _, rest = lane.partition("/")
+    return f"{pool}/{rest.rpartition('/')[0]}" if pool == lanes.WAITING else pool
 
 
 def shard_of(name: str, number: int) -> str:

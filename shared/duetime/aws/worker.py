@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,7 +12,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from duetime.aws.installation import Installation
 from duetime.aws.queue import KEYS_A_MESSAGE, Message
-from duetime.core.limits import FOREVER, MAX_TIMEOUT_SECONDS, SECOND
+from duetime.core.limits import FOREVER, SECOND
+from duetime.core.records.gates import Gate
 from duetime.core.rules.attempts import RESULT_MARGIN
 from duetime.service.delivery import Delivery
 from duetime.service.engine.engine import Engine, Result
@@ -22,7 +24,8 @@ log = logging.getLogger("duetime")
 # Lambda stops a chain of about 16 invocations through a queue. From here on, a tick takes over.
 MAX_HOPS = 14
 _MOST_AT_ONCE = 10 * KEYS_A_MESSAGE
-_LONGEST_ATTEMPT = MAX_TIMEOUT_SECONDS * SECOND + RESULT_MARGIN
+_LEAST_TIME = 2 * RESULT_MARGIN
+_GATE_WAIT = 2 * SECOND
 _LAST_SAVE = 10 * SECOND
 
 
@@ -45,12 +48,12 @@ class Worker:
         messages = {id: message for id, message in read if message}
         hops = 1 + max((message.hops for message in messages.values()), default=0)
         wakeups = [Wakeup(key, message.at) for message in messages.values() for key in message.keys]
-        unseen = self.loop.run_until_complete(_Shift(self, context, hops).work(wakeups))
+        unseen = self.loop.run_until_complete(Invocation(self, context, hops).work(wakeups))
         failed = [id for id in ids if id not in messages or unseen & {*messages[id].keys}]
         return {"batchItemFailures": [{"itemIdentifier": id} for id in failed]}
 
 
-class _Shift:
+class Invocation:
     """One invocation. The store is called from a thread, so that it stalls no delivery."""
 
     def __init__(self, worker: Worker, context: LambdaContext, hops: int) -> None:
@@ -61,43 +64,62 @@ class _Shift:
         self._hops = hops
         self._waiting: list[Wakeup] = []
         self._in_flight: list[asyncio.Task[Result]] = []
+        # The jobs that are due and wait for room here, each with the key of its action.
+        self._refused: dict[str, str] = {}
         self._unsaved: list[Result] = []
         self._unseen: set[str] = set()
 
     async def work(self, wakeups: Iterable[Wakeup]) -> set[str]:
         """Gives back the keys that the store was unavailable for."""
-        await self._take_on(wakeups, within=SECOND)
-        while self._waiting or self._in_flight or self._unsaved:
+        await self._accept(wakeups, within=SECOND)
+        while self._waiting or self._refused or self._in_flight or self._unsaved:
             await self._begin()
-            await self._take_on_own()
+            await self._accept_own()
             await self._pause()
             await self._finish()
-            await self._take_on_own()
+            await self._accept_own()
         return self._unseen
 
-    async def _take_on(self, wakeups: Iterable[Wakeup], within: int) -> None:
-        """Keeps what is due and can run to its end here. The rest goes back on the queue."""
-        soon, fits = self._clock.now() + within, self._time_left() > _LONGEST_ATTEMPT
-        rest: list[Wakeup] = []
+    async def _accept(self, wakeups: Iterable[Wakeup], within: int) -> None:
+        """Keeps what is due about now. The rest goes back on the queue."""
+        now, rest = self._clock.now(), list[Wakeup]()
         for wakeup in dict.fromkeys(wakeups):
-            room = len(self._waiting) + len(self._in_flight) < _MOST_AT_ONCE
-            (self._waiting if wakeup.at <= soon and fits and room else rest).append(wakeup)
-        if rest and self._hops < MAX_HOPS:
-            await asyncio.to_thread(self._worker.queue.send, rest, self._hops)
+            # A queue's delays are whole seconds, which is too coarse for spacing starts.
+            soon = now + (_GATE_WAIT if wakeup.key.startswith(Gate.kind) else within)
+            fits = self._time_left() > _LEAST_TIME
+            (self._waiting if wakeup.at <= soon and fits else rest).append(wakeup)
+        await self._pass_on(rest)
 
-    async def _take_on_own(self) -> None:
+    async def _accept_own(self) -> None:
         woken = self._worker.woken.copy()
         self._worker.woken.clear()
-        await self._take_on(woken, within=0)
+        await self._accept(woken, within=0)
+
+    async def _pass_on(self, wakeups: list[Wakeup]) -> None:
+        if wakeups and self._hops < MAX_HOPS:
+            await asyncio.to_thread(self._worker.queue.send, wakeups, self._hops)
 
     async def _begin(self) -> None:
         now = self._clock.now()
-        due = [*dict.fromkeys(key for key, at in self._waiting if at <= now)]
+        due = [*self._with_room(), *(key for key, at in self._waiting if at <= now)]
         self._waiting = [wakeup for wakeup in self._waiting if wakeup.at > now]
         if due:
-            deliveries, unseen = await asyncio.to_thread(self._engine.begin, due)
-            self._unseen.update(unseen)
-            self._in_flight += (asyncio.create_task(self._deliver(each)) for each in deliveries)
+            keys = [*dict.fromkeys(due)]
+            begun = await asyncio.to_thread(self._engine.begin, keys, self._time_left())
+            self._unseen.update(begun.unseen)
+            self._refused |= begun.admitter.refused
+            self._in_flight += (asyncio.create_task(self._deliver(d)) for d in begun.deliveries)
+            await self._pass_on([Wakeup(key, now) for key in begun.admitter.too_long])
+
+    def _with_room(self) -> list[str]:
+        """Takes the refused jobs that there is room for by now."""
+        taken, keys = Counter[str](), list[str]()
+        for key, action in list(self._refused.items()):
+            if taken[action] < self._engine.capacity.room(key.split("/")[1], action, len(keys)):
+                taken[action] += 1
+                keys.append(key)
+                del self._refused[key]
+        return keys
 
     async def _deliver(self, delivery: Delivery) -> Result:
         return delivery, await self._engine.deliver(delivery)

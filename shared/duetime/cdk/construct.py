@@ -120,7 +120,6 @@ class Duetime(Construct):
             each.add_environment(DUETIME_PUBLIC_URL=gateway.url)
             store.grant_read_write(each)
             delivery.grant_send(each)
-        for each in (action_api, schedule_api, admin_api, dispatch):
             store.grant_query(each)
         # The console, which admin_api serves, makes jobs and actions too.
         for each in (action_api, admin_api):

@@ -10,7 +10,7 @@ from duetime.service.ports import Wakeup, Written
 from duetime.service.runtime import Runtime
 
 
-class Bystander:
+class NullWakeups:
     """Sends no wake-ups: a server notices writes to its file by itself."""
 
     lookahead = 0
@@ -31,5 +31,5 @@ class DirectApi(Api):
     def __init__(self, folder: Folder) -> None:
         self.store = folder.open()
         self.key = random_id(48)
-        runtime = Runtime(self.store, Bystander(folder), folder.settings(), private_targets=True)
+        runtime = Runtime(self.store, NullWakeups(folder), folder.settings(), private_targets=True)
         super().__init__(runtime, ROUTES, lambda: self.key)

@@ -48,14 +48,14 @@ class Folder:
         _write_once(self.database, "")
         self.open().close()
 
-    def open(self, busy_seconds: float = 5) -> SqliteStore:
+    def open(self, busy_seconds: float = 5, serving: bool = False) -> SqliteStore:
         if not self.database.is_file():
             raise NotFound(
                 f"there is no Duetime store in {self.root.resolve()}; make one with "
                 "`duetime init` or `duetime serve`, or give --path or --url",
                 code="NO_STORE",
             )
-        return SqliteStore(self.database, busy_seconds)
+        return SqliteStore(self.database, busy_seconds, serving)
 
     def operator_key(self) -> str:
         key, source = os.environ.get("DUETIME_API_KEY", "").strip(), "DUETIME_API_KEY"

@@ -11,6 +11,7 @@ from duetime.api.routes import ROUTES
 from duetime.core.records.actions import Action, ActionSpec, Target
 from duetime.core.records.base import DEFAULT_TENANT
 from duetime.core.settings import Settings
+from duetime.local.clock_watch import ClockWatch
 from duetime.local.dispatcher import Dispatcher
 from duetime.local.folder import Folder
 from duetime.local.timer import Timer
@@ -23,6 +24,7 @@ from duetime.service.usecases import actions
 from duetime.targets.aws import aws_targets
 from duetime.targets.http import HttpSender
 from duetime.targets.python import call_function, echo, load_handler, not_loaded
+from duetime.targets.resources import descriptor_shares
 
 # The loop waits this long for another process's write, and then answers 503.
 _BUSY_SECONDS = 0.5
@@ -38,10 +40,18 @@ class Installation:
             Action.key_of(DEFAULT_TENANT, action): partial(call_function, load_handler(name))
             for action, name in handlers.items()
         }
-        self.store = folder.open(_BUSY_SECONDS)
+        self.store = folder.open(_BUSY_SECONDS, serving=True)
         self.operator_key = folder.operator_key()
         timer = Timer(self.store, clock)
-        self.runtime = Runtime(self.store, timer, settings, clock, private_targets=True)
+        watch = ClockWatch(clock, self.store.last_time())
+        self.runtime = Runtime(
+            self.store,
+            timer,
+            settings,
+            clock,
+            private_targets=True,
+            settled_time=watch.settled_time,
+        )
         self.api = Api(self.runtime, ROUTES, lambda: self.operator_key)
         console.mount(self.api)
         self._http = HttpSender(clock)
@@ -52,8 +62,8 @@ class Installation:
             **aws_targets(),
             **functions,
         }
-        self.engine = Engine(self.runtime, self.targets)
-        self.dispatcher = Dispatcher(self.engine, self.store, timer)
+        self.engine = Engine(self.runtime, self.targets, descriptor_shares().deliveries)
+        self.dispatcher = Dispatcher(self.engine, self.store, timer, watch)
         for action, handler in handlers.items():
             self._bind(action, handler)
         self.engine.recover()

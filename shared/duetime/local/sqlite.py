@@ -1,6 +1,7 @@
 """The store on SQLite: one table, in WAL mode with every commit synced."""
 
 import heapq
+import shutil
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ _SCHEMA = f"""
     CREATE INDEX IF NOT EXISTS list1 ON records (list1, sort1, key) WHERE list1 IS NOT NULL;
     CREATE INDEX IF NOT EXISTS list2 ON records (list2, sort2, key) WHERE list2 IS NOT NULL;
     CREATE INDEX IF NOT EXISTS expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+    CREATE TABLE IF NOT EXISTS touched (id INTEGER PRIMARY KEY AUTOINCREMENT, lane TEXT UNIQUE);
+    CREATE TABLE IF NOT EXISTS clock (id INTEGER PRIMARY KEY, last_seen INTEGER);
     PRAGMA application_id = {_APPLICATION_ID};
     PRAGMA user_version = {FORMAT};
     COMMIT;
@@ -45,6 +48,20 @@ _LANES = """
         FROM lanes WHERE name IS NOT NULL
     ) SELECT name FROM lanes WHERE name IS NOT NULL
 """
+_HEADS = """
+    WITH RECURSIVE lanes (name) AS (
+        SELECT min(lane) FROM records WHERE lane > ?1
+        UNION ALL
+        SELECT (SELECT min(lane) FROM records WHERE lane > name) FROM lanes WHERE name IS NOT NULL
+        LIMIT ?2
+    ) SELECT name, (SELECT min(due) FROM records WHERE lane = name)
+    FROM lanes WHERE name IS NOT NULL
+"""
+_MB = 1024 * 1024
+_LOG_BYTES = 8 * _MB
+# The file stops growing this far short of a full disk, as even deleting needs room for the log.
+# The dispatcher may use a little more than requests may, so that accepted jobs can finish.
+_RESERVE, _URGENT_RESERVE = 12 * _MB, 9 * _MB
 _BEGIN = "BEGIN IMMEDIATE"
 _NOWHERE = (None, None)
 
@@ -52,7 +69,15 @@ _NOWHERE = (None, None)
 class SqliteStore:
     """For one thread at a time. Other processes may use the file alongside."""
 
-    def __init__(self, path: Path, busy_seconds: float = 5) -> None:
+    def __init__(self, path: Path, busy_seconds: float = 5, serving: bool = False) -> None:
+        """A store that isn't the server's notes the lanes that it writes to, for the server."""
+        # Whether a write has failed for lack of space since anything was last purged.
+        self.full = False
+        self.last_error = ""
+        self._path = path
+        self._serving = serving
+        self._data_version = self._touched_through = 0
+        self._reserve = _RESERVE
         self._grouping = False
         self._group_failed = False
         try:
@@ -61,7 +86,7 @@ class SqliteStore:
             )
             self._open(path)
         except sqlite3.OperationalError as error:
-            raise _unavailable(error) from None
+            raise self._unavailable(error) from None
         except sqlite3.DatabaseError as error:
             raise Unreadable(f"{path} is damaged ({error}); restore it from a backup") from None
 
@@ -77,8 +102,11 @@ class SqliteStore:
             raise Unreadable(f"{path} has format {version}, newer than {FORMAT}; upgrade Duetime")
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -32000"):
             self._db.execute(f"PRAGMA {pragma}")
-        if not tables:
+        self._db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+        if version < FORMAT:
             self._db.executescript(_SCHEMA)
+        ((self._page_size,),) = self._db.execute("PRAGMA page_size")
+        ((self._touched_through,),) = self._db.execute("SELECT coalesce(max(id), 0) FROM touched")
 
     def close(self) -> None:
         self._db.close()
@@ -89,8 +117,7 @@ class SqliteStore:
 
     def commit(self, commits: Sequence[Sequence[Write]]) -> list[bool]:
         with self.together():
-            if not self._db.in_transaction:
-                self._query(_BEGIN)
+            self.lock()
             keys = _as_json([write.key for writes in commits for write in writes])
             found = self._query(f"SELECT records.key, version, records.rowid {_BY_KEYS}", [keys])
             versions: dict[str, int | None] = {key: version for key, version, _ in found}
@@ -103,8 +130,14 @@ class SqliteStore:
             self._write(final, {key: rowid for key, _, rowid in found})
         return verdicts
 
+    def lock(self) -> None:
+        """Takes the write lock until the end of the group."""
+        if not self._db.in_transaction:
+            self._limit_growth()
+            self._query(_BEGIN)
+
     @contextmanager
-    def together(self) -> Iterator[None]:
+    def together(self, urgent: bool = False) -> Iterator[None]:
         """Group commit: the commits made inside share one sync, and all fail if it does.
 
         None of them is durable, and so none may be acknowledged, before the block has ended.
@@ -113,10 +146,11 @@ class SqliteStore:
             yield
             return
         self._grouping, self._group_failed = True, False
+        self._reserve = _URGENT_RESERVE if urgent else _RESERVE
         try:
             yield
             if self._group_failed:
-                raise Unavailable("the store could not be written; try again")
+                raise Unavailable(f"the store is unavailable ({self.last_error}); try again")
             if self._db.in_transaction:
                 self._query("COMMIT")
         finally:
@@ -143,11 +177,40 @@ class SqliteStore:
         """Removes expired records, and says how many."""
         expired = "SELECT rowid FROM records WHERE expires_at <= ? LIMIT ?"
         self._query(f"DELETE FROM records WHERE rowid IN ({expired})", [now, limit])
-        return int(self._query("SELECT changes()")[0][0])
+        removed = int(self._query("SELECT changes()")[0][0])
+        self.full = self.full and removed == limit
+        return removed
 
-    def outside_writes(self) -> int:
-        """A number that changes when another connection has committed."""
-        return int(self._query("PRAGMA data_version")[0][0])
+    def shrink_log(self) -> None:
+        """A long read makes the write-ahead log grow. A write after a checkpoint cuts it."""
+        if _size(f"{self._path}-wal") > _LOG_BYTES:
+            self._query("PRAGMA wal_checkpoint(PASSIVE)")
+            self.note_time(self.last_time() or 0)
+
+    def lane_heads(self, after: str, limit: int) -> list[tuple[str, int]]:
+        """The next lanes by name, each with its earliest time."""
+        return self._query(_HEADS, [after, limit])
+
+    def outside_writes(self) -> list[str] | None:
+        """The lanes that other processes have written to since the last call. None if no writes."""
+        ((version,),) = self._query("PRAGMA data_version")
+        if version == self._data_version:
+            return None
+        found = self._query("SELECT id, lane FROM touched WHERE id > ?", [self._touched_through])
+        self._data_version = version
+        self._touched_through = max((id for id, _ in found), default=self._touched_through)
+        return [lane for _, lane in found]
+
+    def note_time(self, now: int) -> None:
+        self._query("REPLACE INTO clock VALUES (0, ?)", [now])
+
+    def last_time(self) -> int | None:
+        return next((int(time) for (time,) in self._query("SELECT last_seen FROM clock")), None)
+
+    def _limit_growth(self) -> None:
+        ours = _size(self._path) + _size(f"{self._path}-wal")
+        most = ours + shutil.disk_usage(self._path).free - self._reserve
+        self._query(f"PRAGMA max_page_count = {max(most // self._page_size, 1)}")
 
     def _write(self, rows: dict[str, Row | None], rowids: dict[str, int]) -> None:
         inserts, updates, deletes = [], [], []
@@ -166,20 +229,28 @@ class SqliteStore:
             self._db.executemany(_INSERT, inserts)
             self._db.executemany(_UPDATE, updates)
             self._db.executemany("DELETE FROM records WHERE key = ?", deletes)
+            if not self._serving:
+                lanes = {(row.due[0],) for row in rows.values() if row and row.due}
+                self._db.executemany("REPLACE INTO touched (lane) VALUES (?)", lanes)
         except Exception as error:
             self._group_failed = True
-            raise _unavailable(error) from error
+            raise self._unavailable(error) from error
 
     def _query(self, sql: str, parameters: Sequence[object] | dict[str, str] = ()) -> list[Any]:
         if self._group_failed:
-            raise Unavailable("the store could not be written; try again")
+            raise Unavailable(f"the store is unavailable ({self.last_error}); try again")
         writing = self._db.in_transaction or sql == _BEGIN
         try:
             return self._db.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             # SQLite may have rolled the group back. And a group waits for the lock only once.
             self._group_failed = writing and self._grouping
-            raise _unavailable(error) from None
+            raise self._unavailable(error) from None
+
+    def _unavailable(self, error: Exception) -> Unavailable:
+        self.full |= getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        self.last_error = str(error)
+        return Unavailable(f"the store is unavailable ({error}); try again")
 
     # Last, because from here on `list` in the class means this method.
     def list(self, listing: Listing, after: IndexEntry | None, limit: int) -> Sequence[IndexEntry]:
@@ -203,5 +274,5 @@ def _as_json(keys: Collection[str]) -> str:
     return msgspec.json.encode(tuple(keys)).decode()
 
 
-def _unavailable(error: Exception) -> Unavailable:
-    return Unavailable(f"the store is unavailable ({error}); try again")
+def _size(path: Path | str) -> int:
+    return Path(path).stat().st_size

@@ -1,17 +1,20 @@
-"""Wake-ups on one machine: the earliest due time of each lane, and a way to sleep until then."""
+"""Wake-ups on one machine: keeping track of when each lane is due, and sleeping until then."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from duetime.core.limits import FOREVER, MINUTE, SECOND
+from duetime.core.limits import MINUTE, SECOND
+from duetime.core.records.actions import Action
+from duetime.local.due_lanes import DueLanes
 from duetime.local.sqlite import SqliteStore
 from duetime.service.ports import Clock, Wakeup, Written
 
 # Often enough to notice another process's write, or a jump of the clock, within 100 ms.
 _LONGEST_SLEEP = 70
-# Keeps the minutely refresh away from the top of the minute, when most schedules fire.
+# Keeps the minutely rescan away from the top of the minute, when most schedules fire.
 _OFF_PEAK = 22_500
+_LANES_A_STEP = 500
 _SILENT_AFTER = 30 * SECOND
 
 
@@ -19,49 +22,66 @@ class Timer:
     lookahead = 0
 
     def __init__(self, store: SqliteStore, clock: Clock) -> None:
-        self.heads: dict[str, int] = {}
+        self.lanes = DueLanes()
+        self.stopping = False
+        self.actions_may_have_changed = False
+        # Each is told of every committed write.
+        self.listeners: list[Callable[[Sequence[Written]], None]] = []
         self._store = store
         self._clock = clock
         self._rung = asyncio.Event()
-        self._alarm = FOREVER
-        self._read_at: tuple[int, int] | None = None
-        self._last_beat = clock.now()
+        self._alarm = 0
+        self._scanned_in: int | None = None
+        # While a rescan is under way, the last lane that it has read.
+        self._scanned_to: str | None = None
+        self._last_beat = clock.monotonic()
 
     def noticed(self, writes: Sequence[Written]) -> None:
-        heads = self.heads
+        note = self.lanes.note
         for _, record in writes:
-            if record and (due := record.due) and due[1] < heads.get(due[0], FOREVER):
-                heads[due[0]] = due[1]
-                if due[1] < self._alarm:
+            if record and (due := record.due):
+                note(*due)
+                if due.at < self._alarm:
                     self.ring()
+            elif type(record) is Action:
+                self.actions_may_have_changed = True
+        for listener in self.listeners:
+            listener(writes)
 
     def send(self, wakeups: Sequence[Wakeup]) -> None:
-        self.forget()
+        self.rescan()
         self.ring()
 
     def dispatching(self) -> bool:
-        return self._clock.now() - self._last_beat < _SILENT_AFTER
+        return not self.stopping and self._clock.monotonic() - self._last_beat < _SILENT_AFTER
 
     def beat(self) -> None:
-        self._last_beat = self._clock.now()
+        self._last_beat = self._clock.monotonic()
 
     def ring(self) -> None:
         self._rung.set()
 
-    def forget(self) -> None:
-        """Has the next `refresh` ask the store afresh."""
-        self._read_at = None
+    @property
+    def scanning(self) -> bool:
+        return self._scanned_to is not None
+
+    def rescan(self) -> None:
+        self._scanned_to = ""
 
     def refresh(self) -> None:
-        """The heads are hints too, so now and then they are read again without a cause."""
-        writes, minute = self._store.outside_writes(), (self._clock.now() + _OFF_PEAK) // MINUTE
-        if (writes, minute) != self._read_at:
-            self.heads = {
-                lane: entry.sort
-                for lane in self._store.lanes()
-                for entry in self._store.due(lane, FOREVER, None, 1)
-            }
-            self._read_at = writes, minute
+        """Notes what other processes wrote. Each minute it reads all lanes, a few at a time."""
+        if (touched := self._store.outside_writes()) is not None:
+            self.actions_may_have_changed = True
+            for lane in touched:
+                self.lanes.note(lane, 0)
+        minute = (self._clock.now() + _OFF_PEAK) // MINUTE
+        if minute != self._scanned_in and not self.scanning:
+            self._scanned_in, self._scanned_to = minute, ""
+        if self._scanned_to is not None:
+            heads = self._store.lane_heads(self._scanned_to, _LANES_A_STEP)
+            for lane, at in heads:
+                self.lanes.note(lane, at)
+            self._scanned_to = heads[-1][0] if len(heads) == _LANES_A_STEP else None
 
     async def sleep(self, until: int) -> None:
         """Returns early when rung, and always lets other tasks run first."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from random import getrandbits
 from typing import cast
 
+from duetime.core.errors import Unreadable
 from duetime.core.records.accounts import SHIPPED
 from duetime.core.records.base import Known, R, Record
 from duetime.core.records.codec import decode
@@ -15,7 +16,8 @@ from duetime.service.ports import Row, Store, Write, Written
 class Snapshot:
     """The records that a batch of changes has seen. Each is read once, and decoded when used."""
 
-    def __init__(self, store: Store, known: Known | None = None) -> None:
+    def __init__(self, store: Store, settled_time: int, known: Known | None = None) -> None:
+        self.settled_time = settled_time
         self.known: Known = dict(known or {})
         self._store = store
         self._fetched: dict[str, tuple[int, bytes] | None] = {}
@@ -58,7 +60,15 @@ class Change:
     def read(self, key: str) -> Record | None:
         record = self.written[key] if key in self.written else self.snapshot.read(key)
         # A store removes expired records in its own time.
-        return None if record and record.expires_at and record.expires_at <= self.now else record
+        expired = record and record.expires_at and record.expires_at <= self.snapshot.settled_time
+        return None if expired else record
+
+    def read_if_sound(self, key: str) -> Record | None:
+        """For a record that is only looked at in passing. A damaged one is left alone."""
+        try:
+            return self.read(key)
+        except Unreadable:
+            return None
 
     def get(self, kind: type[R], tenant: str, id: str) -> R | None:
         return cast("R | None", self.read(kind.key_of(tenant, id)))

@@ -6,10 +6,11 @@ from random import uniform
 from typing import TypeVar
 
 from duetime.core.errors import Contended, DuetimeError, Unavailable
+from duetime.core.limits import FOREVER
 from duetime.core.records.base import Known
 from duetime.core.settings import Settings
 from duetime.service.change import Change, Snapshot
-from duetime.service.ports import Clock, Store, Wakeups, Write, Written
+from duetime.service.ports import Clock, IndexEntry, Store, Wakeups, Write, Written
 
 T = TypeVar("T")
 Decider = Callable[[Change], T]
@@ -29,6 +30,8 @@ class Runtime:
     target_arns: frozenset[str] | None = None
     # How long a worker may act on an action or plan that it has read. 0 where a lock protects it.
     trust_period: int = 0
+    # The time by which records expire, where that must not follow a jump of the clock.
+    settled_time: Callable[[], int] | None = None
     _last_serial: int = 0
 
     def wait_for_readers(self) -> None:
@@ -38,9 +41,17 @@ class Runtime:
 
     def read(self, keys: Iterable[str] = ()) -> Change:
         """A change that is never committed."""
-        snapshot, now = Snapshot(self.store), self.clock.now()
+        snapshot, now = Snapshot(self.store, self._settled_time()), self.clock.now()
         snapshot.fetch(keys)
         return Change(snapshot, now, self.settings, self._serials(now))
+
+    def due_keys(self, prefix: str, after: int = 0) -> Iterator[list[str]]:
+        """The keys in the lanes with this prefix that are due after a time, a batch at a time."""
+        for lane in self.store.lanes(prefix):
+            last = IndexEntry(after, "")
+            while entries := self.store.due(lane, FOREVER, last, 1000):
+                yield [entry.key for entry in entries]
+                last = entries[-1]
 
     def change(self, decide: Decider[T]) -> T:
         (result,) = self.changes([decide])
@@ -58,7 +69,7 @@ class Runtime:
         results: dict[int, T | Exception] = {}
         undecided = dict(enumerate(deciders))
         for lost in range(_MAX_ROUNDS):
-            snapshot = Snapshot(self.store, None if lost else known)
+            snapshot = Snapshot(self.store, self._settled_time(), None if lost else known)
             try:
                 snapshot.fetch(() if lost else keys)
                 decided = self._round(undecided, snapshot, fresh=bool(lost or not known))
@@ -99,6 +110,9 @@ class Runtime:
         return {i: results[i] for i in made} | {
             i: outage for i, outage in outages if isinstance(outage, Unavailable)
         }
+
+    def _settled_time(self) -> int:
+        return (self.settled_time or self.clock.now)()
 
     def _serials(self, now: int) -> Iterator[int]:
         while True:

@@ -64,14 +64,14 @@ class FaultInjector(ExitStack):
 
         def staged(store, commits):
             self._race(store, "before", [write.key for writes in commits for write in writes])
-            if not store._db.in_transaction:
-                unsynced.clear()
             with store.together():
                 verdicts = commit(store, commits)
                 unsynced.extend(c for c, won in zip(commits, verdicts, strict=True) if won)
             return verdicts
 
         def synced(store, sql, parameters=()):
+            if sql.startswith("BEGIN"):
+                unsynced.clear()
             if sql != "COMMIT":
                 return query(store, sql, parameters)
             self._fail("before")

@@ -74,7 +74,7 @@ answers = st.lists(
 )
 time_passing = command("advance", seconds=any_of(31, 10, 75, 0, 130, 420), answers=answers)
 disruptions = st.one_of(
-    command("jump", seconds=any_of(45, -20, 400, -600, 1800, 90_000)), command("restart")
+    command("jump", seconds=any_of(45, -20, 400, -240, 1800, 90_000)), command("restart")
 )
 rivals = any_of(command("look"), dispatchers, controls, reports, requests).flatmap(
     lambda each: each

@@ -38,6 +38,8 @@ class Model:
         self.user_is_waiting = False
         # The plan's price, and any that a rival has replaced under a change being decided.
         self.prices = [None]
+        # The jobs that may be tried ahead of their retry, to find the end of an outage.
+        self.met_outage = set()
         # What has come of it.
         self.occurrences, self.starts, self.charges = set(), {}, {}
         self.delivered, self.done_well, self.pause_notices = set(), set(), Counter()
@@ -167,6 +169,11 @@ class Model:
             assert job.id in self.done_well, "6: a job succeeded that its target never finished"
         if job.finished:
             self.seen[f"jobs {job.status}"] += 1
+        elif before and len(job.attempts) < len(before.attempts):
+            start = self.starts.pop((job.id, before.attempts[-1].number))
+            assert start.deliveries_left, "3: an attempt that was sent has been withdrawn"
+            if not job.has_started:
+                self.charges.pop(job.id, None)
         elif job.status == "running" and not job.attempts[-1].accepted:
             if before and before.status == "running":
                 assert before.attempts == job.attempts, "3: a running job was started again"
@@ -184,7 +191,8 @@ class Model:
             return
         assert number == 1 or (job.id, number - 1) in self.starts, "3: an attempt was left out"
         time = (spec or {}).get("time", job.scheduled_for) + (number - 1) * RETRY_SECONDS * SECOND
-        assert self.clock.ms >= time or job.id in self.retried, "2: a job started early"
+        ahead = job.id in self.retried or job.id in self.met_outage
+        assert self.clock.ms >= time or ahead, "2: a job started early"
         self.starts[job.id, number] = Start(spec)
         if job.incarnation and job.id not in self.charges:
             by_use = spec.get("billingMode") == "usage"

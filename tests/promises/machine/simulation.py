@@ -6,7 +6,7 @@ from random import Random
 from unittest.mock import patch
 
 from duetime.core.errors import Unavailable
-from duetime.core.limits import FOREVER
+from duetime.core.limits import CLOCK_TOLERANCE, FOREVER
 from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import LedgerEntry
@@ -83,7 +83,9 @@ class Simulation(ExitStack):
         catch_up = any(
             each.spec.get("missed") == "all" for each in self.model.expected_schedules.values()
         )
-        self.world.clock.ms += min(seconds * SECOND, HOUR // 2 if catch_up else FOREVER)
+        clock, furthest_back = self.world.clock, self.model.latest_time - CLOCK_TOLERANCE + SECOND
+        step = min(seconds * SECOND, HOUR // 2 if catch_up else FOREVER)
+        clock.ms = max(clock.ms + step, furthest_back)
 
     def restart(self):
         self.note_fault(None)

@@ -49,6 +49,8 @@ class Targets:
                 return Crash
             if answer == "report first" and long:
                 self.simulation.nested(self._report, call, "complete")
+            if answer in ("busy", "unreachable"):
+                self.model.met_outage.add(call.job_id)
             if (status := _ANSWERS.get(answer, 200)) == 200 and not long:
                 self.model.done_well.add(call.job_id)
             return status

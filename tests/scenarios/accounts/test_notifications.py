@@ -44,8 +44,8 @@ def test_an_hours_failures_of_one_action_are_folded_and_delivered_once(world):
     world.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 5)
     world.post("/service/chat/send", delay="1h")
     world.advance("61m")
-    assert told(world) == [("job_failed", 1), ("job_failed", 5)]
-    assert sum(call.action == "ops/page" for call in world.receiver.calls) == 2
+    assert told(world) == [("job_failed", 1), ("action_failing", 1), ("job_failed", 5)]
+    assert sum(call.action == "ops/page" for call in world.receiver.calls) == 3
 
 
 def test_a_flood_over_many_actions_ends_in_one_notification_that_says_so(world, monkeypatch):

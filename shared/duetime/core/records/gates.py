@@ -8,9 +8,11 @@ class Gate(Record, frozen=True, kw_only=True):
     """It has its action's tenant and id. An action with no limits that never failed has none."""
 
     kind = "gate"
+    TIMERS = ("admit_at", "notify_at", "probe_at", "release_at")
 
     # For `concurrency`: the keys of the jobs that hold a place, and when each lease runs out.
     places: dict[str, int] = {}
+    counts_places: bool = False
     # For `rate`: the last start time that was given out.
     last_start: float = 0
 
@@ -39,7 +41,7 @@ class Gate(Record, frozen=True, kw_only=True):
 
     @property
     def due(self) -> Due | None:
-        times = [at for at in (self.admit_at, self.notify_at, self.probe_at, self.release_at) if at]
+        times = [at for name in self.TIMERS if (at := getattr(self, name))]
         return Due(lanes.GATES, min(times)) if times else None
 
     @property
@@ -51,7 +53,7 @@ class Gate(Record, frozen=True, kw_only=True):
 
 
 class OutageMark(Record, frozen=True, kw_only=True):
-    """Lists a job under its action when an attempt has met an outage. It expires at the retry."""
+    """Lists a job under its action while it awaits a retry because of an outage."""
 
     kind = "outage"
 

@@ -10,7 +10,7 @@ from duetime.core.models.jobs import WaitingFor
 from duetime.core.rates import parse_rate
 from duetime.core.records.actions import Action
 from duetime.core.records.gates import Gate
-from duetime.core.rules.attempts import RESULT_MARGIN, delivery_seconds
+from duetime.core.rules.attempts import longest_attempt
 
 # Start times are given out this far ahead, so that one write reserves many.
 HORIZON = 250
@@ -52,7 +52,7 @@ def admit(
         starts = {key: ceil(first + n * spacing) for n, key in enumerate(admitted)}
         gate = replace(gate, last_start=first + (len(admitted) - 1) * spacing)
     if admitted and action.spec.concurrency:
-        lease = round(delivery_seconds(action.spec) * SECOND) + RESULT_MARGIN
+        lease = longest_attempt(action.spec)
         gate = replace(gate, places=gate.places | {key: at + lease for key, at in starts.items()})
     return gate, starts
 
@@ -110,6 +110,12 @@ def waiting_for(action: Action, gate: Gate | None, now: int) -> WaitingFor:
     if gate and len(gate.places) >= (action.spec.concurrency or FOREVER):
         return "concurrency"
     return "rate" if action.spec.rate else "capacity"
+
+
+def paced(rate: str, last_send: float, start: int) -> float:
+    """Storing an attempt can make its start late. The next must then not follow too closely."""
+    count, period = parse_rate(rate)
+    return max(start, last_send + (period + _RATE_MARGIN * 2 / 3) / count)
 
 
 def _spacing(rate: str) -> float:

@@ -45,9 +45,18 @@ class Outcome(NamedTuple):
     retry_after: int = 0
     kind: FailureKind = "error"
 
+    @property
+    def is_targets_fault(self) -> bool:
+        return self.kind not in ("unsent", "interrupted")
+
 
 def delivery_seconds(action: ActionSpec) -> float:
     return min(action.timeout, MAX_TIMEOUT_SECONDS)
+
+
+def longest_attempt(action: ActionSpec) -> int:
+    """From its start until its outcome counts as lost."""
+    return round(delivery_seconds(action) * SECOND) + RESULT_MARGIN
 
 
 def begin(job: Job, action: ActionSpec, now: int) -> Job:
@@ -66,7 +75,7 @@ def begin(job: Job, action: ActionSpec, now: int) -> Job:
         # Once the time of its retry has come, this is that retry.
         retry_at=job.retry_at if job.retry_at and job.retry_at > now else None,
         attempts=(*earlier, Attempt(number, due_at, now, heartbeat_timeout=heartbeat_timeout)),
-        deadline=now + round(delivery_seconds(action) * SECOND) + RESULT_MARGIN,
+        deadline=now + longest_attempt(action),
     )
 
 

@@ -8,7 +8,7 @@ from duetime.core.limits import MINUTE
 from duetime.core.records.accounts import Plan, Tenant
 from duetime.core.records.jobs import Charge
 from duetime.core.records.schedules import Schedule, ScheduleSpec
-from duetime.core.times import START_OF_TIME, to_iso
+from duetime.core.times import to_iso
 
 _PAY_PER_USE = 'or set "billingMode": "usage"'
 
@@ -24,7 +24,7 @@ def count_breach(plan: Plan, active: int) -> Invalid | None:
     return over_limit(f"the {plan.id} plan allows {allowed}; pause another, or change the plan")
 
 
-def cadence_breach(plan: Plan, spec: ScheduleSpec, anchor: int = START_OF_TIME) -> Invalid | None:
+def cadence_breach(plan: Plan, spec: ScheduleSpec, anchor: int) -> Invalid | None:
     if spec.billing_mode == "usage" or _within_cadences(plan, spec, spec.anchor(anchor)):
         return None
     field = spec.pattern_field

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from duetime.core.limits import MINUTE, SECOND
 from duetime.core.records.base import Record
+from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 
@@ -35,11 +36,13 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
     """The times up to `until` that this write has made, and that a dispatcher may find too late."""
     if before and after.claim and after.claim != before.claim:
         return []  # The write is a claim, whose wake-ups its dispatcher sends.
+    moved = not before or before.due != after.due
     if isinstance(after, Job):
         # An ordinary delivery nearly always ends before its deadline.
         awaited = after.status == "pending" or (after.attempts and after.attempts[-1].accepted)
-        moved = not before or before.due != after.due
-        return wake_times(after, now, until) if awaited and moved else []
+        return wake_times(after, now, until) if awaited and moved and not after.parked else []
+    if isinstance(after, Gate):
+        return wake_times(after, now, until) if moved else []
     if not isinstance(after, Schedule):
         return []
     if isinstance(before, Schedule) and _same_timing(before, after):

@@ -8,7 +8,7 @@ from duetime.core.records.schedules import BacklogEntry, Run, Schedule
 from duetime.core.rules import attempts, effects, next_run
 from duetime.service import documents
 from duetime.service.change import Change
-from duetime.service.engine import billing, labels
+from duetime.service.engine import billing, gates, labels
 from duetime.service.engine.notifications import notify, notify_about_job
 
 
@@ -24,7 +24,9 @@ def apply(change: Change, schedule: Schedule, effect: effects.Effect) -> None:
             write_job(change, with_action_of(schedule, job), schedule)
         case effects.Enqueue(run):
             job = _job_of(change, schedule, run)
-            write_job(change, replace(job, hold="queued", position=run.position), schedule)
+            write_job(
+                change, replace(job, hold="queued", parked=False, position=run.position), schedule
+            )
             id = BacklogEntry.id_of(schedule, run.position)
             change.put(BacklogEntry(tenant=schedule.tenant, id=id, run=run))
         case effects.Dequeue(run):
@@ -55,6 +57,8 @@ def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job
         job = replace(job, claim=None, position=job.position if job.hold else None)
     if job.incarnation and (not schedule or schedule.ended or schedule.payload != job.payload):
         documents.extend_retention(change, job.tenant, job.payload)
+    if job.status != "running" and job.attempts and job.attempts[-1].heartbeat_timeout:
+        gates.release_place(change, job)  # Long work holds its place until here.
     if job.finished_at is not None:
         job = replace(job, expires_at=change.now + change.settings.retention)
         _after_its_end(change, job)

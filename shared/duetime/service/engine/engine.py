@@ -2,23 +2,33 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from math import ceil
+
+from msgspec.structs import replace
 
 from duetime.core.errors import Contended, Unavailable
 from duetime.core.limits import FOREVER, MINUTE
 from duetime.core.records import lanes
+from duetime.core.records.accounts import Plan, Tenant
+from duetime.core.records.actions import Action
 from duetime.core.records.base import Known
 from duetime.core.records.documents import BlobTombstone
+from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
+from duetime.core.rules import admission
 from duetime.core.rules.attempts import Outcome
 from duetime.core.settings import Settings
 from duetime.service import documents
-from duetime.service.change import Change
+from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery
 from duetime.service.engine import outcomes, starting
+from duetime.service.engine.admitting import Admitter
+from duetime.service.engine.capacity import Capacity
 from duetime.service.ports import Sender
 from duetime.service.runtime import Runtime
 
@@ -26,51 +36,77 @@ log = logging.getLogger("duetime")
 Result = tuple[Delivery, Outcome]
 
 SET_ASIDE = MINUTE
+# A timer that fires later than this shows that Duetime itself was held up.
+_HELD_UP_SECONDS = 0.25
+# What an attempt depends on, though its commit doesn't write it.
+_READ_ONLY = tuple(f"{each.kind}/" for each in (Action, Plan, Tenant))
 
 
-class Begun(NamedTuple):
-    deliveries: list[Delivery]
+@dataclass
+class Begun:
+    admitter: Admitter
+    deliveries: list[Delivery] = field(default_factory=list)
     # The keys that the store was unavailable for.
-    unseen: list[str]
+    unseen: list[str] = field(default_factory=list)
+    snapshots: set[Snapshot] = field(default_factory=set)
 
 
 class Engine:
-    def __init__(self, runtime: Runtime, targets: Mapping[str, Sender]) -> None:
+    def __init__(self, runtime: Runtime, targets: Mapping[str, Sender], slots: int = 512) -> None:
         """`targets` are by type. One under an action's key stands in for that action's own."""
         self.runtime = runtime
         self.targets = targets
+        self.capacity = Capacity(slots)
 
-    def begin(self, keys: Sequence[str]) -> Begun:
+    def begin(self, keys: Sequence[str], time_left: int = FOREVER) -> Begun:
         """Looks at each record, and does what is due. A key with nothing due is harmless."""
-        begun = Begun([], [])
-        looks = self.runtime.changes([partial(_begin, key) for key in keys], keys)
-        for key, result in zip(keys, looks, strict=True):
-            if isinstance(result, Unavailable):
-                begun.unseen.append(key)
-            elif isinstance(result, Exception):
-                set_aside(self.runtime, key, result)
-            elif result:
-                begun.deliveries.append(result)
+        started = self.runtime.clock.monotonic()
+        begun = Begun(Admitter(self.runtime, self.capacity, time_left))
+        gate_keys = [key for key in keys if key.startswith(Gate.kind)]
+        for key in gate_keys:
+            self._tend(key, begun)
+        self._process([key for key in keys if key not in gate_keys] if gate_keys else keys, begun)
+        answered, unanswered = begun.admitter.reserve()
+        self._process(answered, begun)
+        begun.unseen += unanswered
+        begun.admitter.give_back({delivery.job.key for delivery in begun.deliveries})
+        if 0 < self.runtime.trust_period <= self.runtime.clock.monotonic() - started:
+            self._withdraw_if_outdated(begun)
+        begun.snapshots.clear()
         return begun
 
     async def deliver(self, delivery: Delivery) -> Outcome:
+        action, targets, loop = delivery.action, self.targets, asyncio.get_running_loop()
+        if action.spec.rate:
+            await self._wait_for_start(delivery, action.spec.rate)
+        seconds = delivery.timeout_seconds
+        limit = asyncio.timeout(None)
+        timer = loop.call_later(seconds, _time_out, limit, loop.time() + seconds, seconds)
         try:
-            async with asyncio.timeout(delivery.timeout_seconds):
-                action, targets = delivery.action, self.targets
-                target = targets.get(action.key) or targets[action.spec.target.type]
-                return await target(delivery)
+            async with limit:
+                return await (targets.get(action.key) or targets[action.spec.target.type])(delivery)
         except TimeoutError:
-            return Outcome(f"no answer within {delivery.timeout_seconds:g} s", kind="timeout")
+            return Outcome(f"no answer within {seconds:g} s", kind="timeout")
         except Exception as error:
             # Its text can hold a URL or a payload, so only its type is told.
             log.error("%s in the delivery of %s", type(error).__name__, delivery.job.id)
             return Outcome(f"the delivery raised {type(error).__name__}")
+        finally:
+            timer.cancel()
 
     def finish(self, results: Sequence[Result]) -> list[Result]:
-        """Stores outcomes. Gives back those that the store was unavailable for."""
+        """Stores outcomes. Gives back those that could not be stored yet."""
         known: Known = {}
-        for delivery, _ in results:
+        by_action = defaultdict[str, list[Result]](list)
+        for result in results:
+            delivery, outcome = result
+            self.capacity.release(delivery.job.key, outcome)
             known |= delivery.known
+            by_action[Gate.key_of(delivery.action.tenant, delivery.action.id)].append(result)
+        # The gates come first, so that a throttle holds the action before its jobs are due again.
+        at_gates = [partial(outcomes.record_at_gate, results=each) for each in by_action.values()]
+        self.runtime.changes(at_gates, by_action)
+
         deciders = [partial(_record_answer, result) for result in results]
         unsaved = []
         for result, error in zip(results, self.runtime.changes(deciders, known=known), strict=True):
@@ -82,17 +118,61 @@ class Engine:
 
     def recover(self) -> None:
         """For a sole dispatcher at its start: whatever was being delivered has been cut short."""
-        store = self.runtime.store
-        for lane in store.lanes(lanes.RUNNING):
-            entries = store.due(lane, FOREVER, None, 1000)
-            while entries:
-                keys = [entry.key for entry in entries]
-                entries = store.due(lane, FOREVER, entries[-1], 1000)
-                self.runtime.changes([partial(outcomes.recover, key) for key in keys], keys)
+        for keys in self.runtime.due_keys(lanes.RUNNING):
+            self.runtime.changes([partial(outcomes.recover, key) for key in keys], keys)
+
+    def _process(self, keys: Sequence[str], begun: Begun) -> None:
+        results = self.runtime.changes([partial(_begin, key, begun) for key in keys], keys)
+        for key, result in zip(keys, results, strict=True):
+            if isinstance(result, Exception):
+                self._note_failure(key, result, begun)
+            elif result:
+                begun.deliveries.append(result)
+
+    def _tend(self, gate_key: str, begun: Begun) -> None:
+        try:
+            admitted = begun.admitter.tend(gate_key)
+        except Exception as error:
+            self._note_failure(gate_key, error, begun)
+        else:
+            self._process(admitted, begun)
+
+    def _note_failure(self, key: str, error: Exception, begun: Begun) -> None:
+        if isinstance(error, Unavailable):
+            begun.unseen.append(key)
+        else:
+            set_aside(self.runtime, key, error)
+
+    def _withdraw_if_outdated(self, begun: Begun) -> None:
+        """Beginning took so long that an edit may have been acknowledged since it was read."""
+        read = {
+            (key, version)
+            for snapshot in begun.snapshots
+            for key, (version, _) in snapshot.known.items()
+            if key.startswith(_READ_ONLY)
+        }
+        try:
+            stored = self.runtime.read(key for key, _ in read).snapshot
+            outdated = any(stored.version(key) != version for key, version in read)
+        except Unavailable:
+            outdated = True
+        if outdated:
+            unsent = Outcome("its action or plan was edited", retry_after=1, kind="unsent")
+            self.finish([(delivery, unsent) for delivery in begun.deliveries])
+            begun.deliveries = []
+
+    async def _wait_for_start(self, delivery: Delivery, rate: str) -> None:
+        clock, load = self.runtime.clock, self.capacity.loads[delivery.action.key]
+        start = max(delivery.job.attempts[-1].started_at, clock.now())
+        load.last_send = admission.paced(rate, min(load.last_send, start + MINUTE), start)
+        await clock.sleep_until(min(ceil(load.last_send), start + admission.HORIZON * 4))
 
 
 def is_open(settings: Settings, lane: str) -> bool:
-    return settings.schedules_enabled or not lane.startswith(lanes.SCHEDULES)
+    """Whether dispatchers take records from the lane. Parked jobs are taken by their gate."""
+    if lane.startswith(lanes.SCHEDULES):
+        return settings.schedules_enabled
+    return not lane.startswith(lanes.WAITING)
 
 
 def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
@@ -104,29 +184,37 @@ def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
         log.warning("could not set %s aside", key)
 
 
-def process_due(key: str, change: Change) -> Delivery | None:
+def process_due(key: str, change: Change, admitter: Admitter) -> Delivery | None:
     record = change.read(key)
     if not record or not (due := record.due) or due.at > change.now:
         return None
-    if not is_open(change.settings, due.lane):
-        return None
     match record:
-        case Job(status="pending"):
-            return starting.start(change, record)
-        case Job():
-            outcomes.deadline_passed(change, record)
-        case Schedule() if job := starting.fire(change, record):
-            return starting.start(change, job)
+        case Job(status="pending") if not record.incarnation or change.settings.schedules_enabled:
+            return starting.start(change, record, admitter)
+        case Job(status="pending", parked=True):
+            change.put(replace(record, parked=False))  # It must not hold up the gate.
+        case Job(status="running"):
+            outcomes.deadline_passed(change, record, key in admitter.capacity.in_flight)
+        case Schedule() if change.settings.schedules_enabled:
+            job = starting.fire(change, record)
+            return starting.start(change, job, admitter) if job else None
         case BlobTombstone():
             documents.remove(change, record)
     return None
 
 
-def _begin(key: str, change: Change) -> Delivery | None:
-    if delivery := process_due(key, change):
+def _begin(key: str, begun: Begun, change: Change) -> Delivery | None:
+    if delivery := process_due(key, change, begun.admitter):
         change.remember_in(delivery.known, delivery.changed_by_its_end)
+        begun.snapshots.add(change.snapshot)
     return delivery
 
 
 def _record_answer(result: Result, change: Change) -> None:
     outcomes.record_answer(change, *result)
+
+
+def _time_out(limit: asyncio.Timeout, due: float, seconds: float) -> None:
+    """If the process was suspended, the answer may be there unread, so it gets more time."""
+    now = asyncio.get_running_loop().time()
+    limit.reschedule(now + (min(seconds, 10) if now - due > _HELD_UP_SECONDS else 0.01))

@@ -1,15 +1,18 @@
 """An attempt ends: by its target's answer, by a report, or by silence."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from duetime.core.limits import HOUR, MAX_ATTEMPTS, MINUTE, SECOND
 from duetime.core.records.actions import RetryPolicy
 from duetime.core.records.jobs import Job
 from duetime.core.redaction import HIDDEN
-from duetime.core.rules import attempts, pauses
+from duetime.core.rules import admission, attempts, pauses
 from duetime.core.rules.attempts import Outcome
 from duetime.service.change import Change
 from duetime.service.delivery import Delivery
+from duetime.service.engine import gates, outages
 from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import find_action, schedule_of
 
@@ -28,7 +31,7 @@ def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
     # A heartbeat has shown that the work runs, whatever became of the connection.
     if attempt.accepted and outcome.error and outcome.http_status is None:
         return
-    if outcome.kind in ("unsent", "interrupted"):
+    if not outcome.is_targets_fault:
         if job.status == "running":
             update_job(change, _handed_back(job, delivery, outcome, change.now))
         return
@@ -37,10 +40,31 @@ def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
     if delivery.callback and not outcome.error:
         update_job(change, attempts.keep_waiting(job, outcome, change.now))
     else:
-        end_attempt(change, job, outcome)
+        _end_attempt(change, job, outcome)
 
 
-def end_attempt(change: Change, job: Job, outcome: Outcome) -> Job:
+def record_at_gate(change: Change, results: Sequence[tuple[Delivery, Outcome]]) -> None:
+    """What one action's deliveries mean for its gate. Long work that was accepted goes on."""
+    action, over, telling = results[0][0].action, [], []
+    gate = gates.gate_of(change, action.tenant, action.id)
+    for delivery, outcome in results:
+        if not delivery.callback:
+            over.append(delivery.job.key)
+        # That long work is accepted ends an outage or a throttle, but no other kind of failing.
+        if outcome.error or not delivery.callback or gate.probe_at or gate.hold:
+            telling.append((delivery.job, outcome))
+    gates.save(change, admission.release(gate, over, change.now))
+    if telling:
+        gates.record_outcomes(change, telling)
+
+
+def record_report(change: Change, job: Job, outcome: Outcome) -> Job:
+    """Long work has reported its end, or fallen silent."""
+    gates.record_outcomes(change, [(job, outcome)])
+    return _end_attempt(change, job, outcome)
+
+
+def _end_attempt(change: Change, job: Job, outcome: Outcome) -> Job:
     """The job succeeds, waits for a retry, or fails for good."""
     if not outcome.error:
         return update_job(change, attempts.succeed(job, outcome, change.now))
@@ -51,18 +75,24 @@ def end_attempt(change: Change, job: Job, outcome: Outcome) -> Job:
     action = find_action(change, job.tenant, job.action, job.uses_shared_action)
     nearest = (schedule.spec.retry if schedule else job.retry) or RetryPolicy()
     retry = nearest.over(action.spec.retry if action else None)
-    return update_job(change, attempts.fail(job, outcome, retry, change.now))
+    job = update_job(change, attempts.fail(job, outcome, retry, change.now))
+    if outcome.kind == "outage" and job.awaits_retry and not outcome.retry_after:
+        outages.mark(change, job)
+    return job
 
 
-def deadline_passed(change: Change, job: Job) -> None:
+def deadline_passed(change: Change, job: Job, in_flight: bool) -> None:
+    """`in_flight` says that this very process is still delivering it, whatever the clock says."""
     attempt = job.attempts[-1]
-    if not attempt.accepted:
-        update_job(change, attempts.interrupt(job, change.now))
+    if not attempt.accepted and in_flight:
+        change.put(replace(job, deadline=change.now + attempts.RESULT_MARGIN, claim=None))
+    elif not attempt.accepted:
+        _interrupt(change, job)
     elif change.now - (job.deadline or 0) > _NOTICED_LATE:
         _allow_time_to_report(change, job)
     else:
         silence = f"no report or heartbeat for {(attempt.heartbeat_timeout or 0) / SECOND:g} s"
-        end_attempt(change, job, Outcome(f"stuck: {silence}", kind="stuck"))
+        record_report(change, job, Outcome(f"stuck: {silence}", kind="stuck"))
 
 
 def recover(key: str, change: Change) -> None:
@@ -73,7 +103,12 @@ def recover(key: str, change: Change) -> None:
     if job.attempts[-1].accepted:
         _allow_time_to_report(change, job)
     else:
-        update_job(change, attempts.interrupt(job, change.now))
+        _interrupt(change, job)
+
+
+def _interrupt(change: Change, job: Job) -> None:
+    gates.release_place(change, job)
+    update_job(change, attempts.interrupt(job, change.now))
 
 
 def _allow_time_to_report(change: Change, job: Job) -> None:

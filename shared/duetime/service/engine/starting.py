@@ -4,15 +4,17 @@ from msgspec.structs import replace
 
 from duetime.core.ids import job_id, random_id
 from duetime.core.limits import MAX_CATCH_UP
-from duetime.core.records.jobs import Job
+from duetime.core.records.documents import MAX_INLINE_BYTES
+from duetime.core.records.jobs import Charge, Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import attempts, events, expiry, plans
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.delivery import Callback, Delivery
+from duetime.service.engine.admitting import Admitter
 from duetime.service.engine.apply import with_action_of
 from duetime.service.engine.transitions import update_job, update_schedule
-from duetime.service.lookups import account_of, find_action, schedule_of
+from duetime.service.lookups import account_of, find_action, plan_of, schedule_of
 
 
 def fire(change: Change, schedule: Schedule) -> Job | None:
@@ -30,12 +32,13 @@ def fire(change: Change, schedule: Schedule) -> Job | None:
     return job if job.run_at <= change.now else None
 
 
-def start(change: Change, job: Job) -> Delivery | None:
-    """Begins an attempt, unless the job's schedule now holds it or its action has gone."""
+def start(change: Change, job: Job, admitter: Admitter) -> Delivery | None:
+    """Begins an attempt, if the job's schedule, its expiry and its action's gate all allow it."""
+    schedule = None
     if job.incarnation:
-        if not (cleared := _cleared_by_schedule(change, job)):
+        if not (schedule := _last_look_by_schedule(change, job)):
             return None
-        job = cleared
+        job = with_action_of(schedule, job)
     if reason := expiry.too_late(job, change.now):
         update_job(change, attempts.close(job, "skipped", reason, change.now))
         return None
@@ -43,8 +46,14 @@ def start(change: Change, job: Job) -> Delivery | None:
         reason = f"the action {job.action} no longer exists"
         update_job(change, attempts.close(job, "failed", reason, change.now))
         return None
+    if (start_at := admitter.start_time(change, job, action)) is None:
+        return None
+
+    if schedule:
+        price = job.charge if job.has_started else _price(change, schedule)
+        job = replace(job, payload=schedule.payload, charge=price)
     repeat = bool(job.attempts) and job.attempts[-1].open
-    job, callback = attempts.begin(job, action.spec, change.now), None
+    job, callback = attempts.begin(job, action.spec, start_at), None
     if action.spec.completion == "callback":
         job = replace(job, callback_secret=job.callback_secret or random_id(32))
         callback = Callback(
@@ -52,22 +61,27 @@ def start(change: Change, job: Job) -> Delivery | None:
             attempts.callback_token(job, job.attempts[-1].number),
         )
     payload = documents.text_of(change, job.tenant, job.payload)
+    if len(payload) > MAX_INLINE_BYTES:
+        admitter.capacity.weigh(job.key, len(payload))
     return Delivery(update_job(change, job), action, payload, callback, {}, repeat)
 
 
-def _cleared_by_schedule(change: Change, job: Job) -> Job | None:
-    """The job with its schedule's action, payload and price of this moment, if it may start."""
+def _last_look_by_schedule(change: Change, job: Job) -> Schedule | None:
+    """The job's schedule, unless that now holds the job or ends it."""
     if not (schedule := schedule_of(change, job)):
         update_job(change, job)  # This cancels it.
         return None
-    account = account_of(change, job.tenant)
-    schedule = update_schedule(change, schedule, events.JobCameDue(job, account))
+    came_due = events.JobCameDue(job, account_of(change, job.tenant))
+    stepped = update_schedule(change, schedule, came_due)
+    if stepped is schedule:
+        return schedule
     job = change.require(Job, job.tenant, job.id)
-    if job.hold or job.finished:
-        return None
-    price = plans.charge(account.plan, schedule.spec) if account else None
-    charge = job.charge if job.has_started else price
-    return replace(with_action_of(schedule, job), payload=schedule.payload, charge=charge)
+    return None if job.hold or job.finished else stepped
+
+
+def _price(change: Change, schedule: Schedule) -> Charge | None:
+    plan = plan_of(change, schedule.tenant)
+    return plans.charge(plan, schedule.spec) if plan else None
 
 
 def _already_fired(change: Change, schedule: Schedule) -> frozenset[int]:

@@ -106,8 +106,8 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
         except Unreadable:
             if caller.tenant == DEFAULT_TENANT:
                 caller.require("operator", "deleting a damaged action, which may be shared,")
-        flow.action_changed(change, caller.tenant, name)
         change.delete(key)
+        flow.action_changed(change, caller.tenant, name)
 
     caller.runtime.change(decide)
     caller.runtime.wait_for_readers()

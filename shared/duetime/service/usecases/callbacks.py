@@ -31,7 +31,7 @@ def complete(caller: Caller, tenant_id: str, job_id: str, body: CompleteRequest)
         if body.result is not None:
             result = encode_payload(body.result, "result")
             job = replace(job, result=documents.keep(change, job.tenant, result))
-        return outcomes.end_attempt(change, replace(job, history_id=body.history_id), Outcome())
+        return outcomes.record_report(change, replace(job, history_id=body.history_id), Outcome())
 
     return _report(caller, tenant_id, job_id, "succeeded", succeed)
 
@@ -47,7 +47,7 @@ def fail(caller: Caller, tenant_id: str, job_id: str, body: FailRequest) -> Rece
         if action:
             for secret in secrets_of(action.spec.target.url, action.spec.target.headers):
                 error = error.replace(secret, HIDDEN)
-        return outcomes.end_attempt(change, job, Outcome(error or FailRequest().error))
+        return outcomes.record_report(change, job, Outcome(error or FailRequest().error))
 
     return _report(caller, tenant_id, job_id, "failed", conclude)
 

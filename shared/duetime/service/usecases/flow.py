@@ -12,19 +12,26 @@ from duetime.core.records.jobs import Job
 from duetime.core.rules import admission
 from duetime.core.times import optional_datetime
 from duetime.service.change import Change
+from duetime.service.engine import gates
 from duetime.service.lookups import find_action
 
 
 def action_changed(change: Change, tenant: str, name: str) -> None:
     """For the commit that edits, resumes or deletes an action: its waiting jobs may now start."""
-    gate = change.get(Gate, tenant, name)
-    if gate and (woken := admission.reconsider(gate, change.now)) is not gate:
-        change.put(replace(woken, claim=None))
+    if not (gate := change.get(Gate, tenant, name)):
+        return
+    if change.exists(Action.key_of(tenant, name)):
+        gates.save(change, replace(admission.reconsider(gate, change.now), counts_places=False))
+    elif gate.admit_at:
+        # Its parked jobs still have to fail. A new action of this name starts with a clean record.
+        change.put(Gate(tenant=tenant, id=name, parked_at=gate.parked_at, admit_at=change.now))
+    else:
+        change.delete(gate.key)
 
 
 def status_of(change: Change, action: Action, with_error: bool) -> dict[str, Any]:
     """The fields of an action's reply that tell how it is doing."""
-    gate = change.get(Gate, action.tenant, action.id) or Gate(tenant=action.tenant, id=action.id)
+    gate = gates.gate_of(change, action.tenant, action.id)
     return {
         "status": "paused" if action.paused_at else "failing" if gate.failing else "ok",
         "status_since": optional_datetime(action.paused_at or gate.status_since),

@@ -1,0 +1,192 @@
+"""Admitting a batch of due jobs: past this process's capacity, and past their actions' gates.
+
+Most gates are open, and their jobs start at once. Where one is not, the jobs first only ask. One
+commit then reserves starts for all of an action's, and they are looked at again: to start, or to
+be parked until the gate is due.
+"""
+
+from collections import defaultdict
+from functools import partial
+
+from msgspec.structs import replace
+
+from duetime.core.limits import FOREVER
+from duetime.core.records.actions import ECHO, Action
+from duetime.core.records.gates import Gate
+from duetime.core.records.jobs import Job
+from duetime.core.rules import admission, attempts
+from duetime.service.change import Change
+from duetime.service.engine import gates, outages
+from duetime.service.engine.capacity import Capacity
+from duetime.service.runtime import Runtime
+
+# The most that one look at a gate admits.
+_MOST_ADMITTED = 256
+# Time for an attempt to be stored between the reservation of its start and the start.
+_LEAD = 50
+
+
+class Admitter:
+    def __init__(self, runtime: Runtime, capacity: Capacity, time_left: int = FOREVER) -> None:
+        self.capacity = capacity
+        # The jobs that this process has no room for just now, each with its action's key.
+        self.refused: dict[str, str] = {}
+        # The jobs whose time-out doesn't fit in the time that this process has left.
+        self.too_long: set[str] = set()
+        self.parked_actions: set[str] = set()
+        self._runtime = runtime
+        self._time_left = time_left
+        # By gate: the jobs that ask it, each with whether it has a slot.
+        self._asking = defaultdict[str, dict[str, bool]](dict)
+        # The gates' answers: a start time, or None to wait.
+        self._answers: dict[str, int | None] = {}
+        self._slots: set[str] = set()
+        self._reserved = defaultdict[str, set[str]](set)
+
+    def start_time(self, change: Change, job: Job, action: Action) -> int | None:
+        """When the job's attempt may be sent. None if it may not begin now."""
+        key, now = job.key, change.now
+        gate = change.get(Gate, action.tenant, action.id)
+        if key in self._answers:
+            return self._answered(change, job, action, gate)
+        if not admission.is_open(action, gate, now):
+            self._ask(job, action, gate or Gate(tenant=action.tenant, id=action.id), now)
+            return None
+        return now if self._take_slot(job, action, now) else None
+
+    def tend(self, gate_key: str) -> list[str]:
+        """Does what is due at a gate. Returns the parked jobs that it has admitted."""
+        runtime = self._runtime
+        gate, starts = runtime.change(partial(self._tend, gate_key))
+        if gate and gate.release_at and gate.release_at <= runtime.clock.now():
+            outages.release(runtime, gate)
+        self._note_answers(gate_key, starts)
+        return list(starts)
+
+    def reserve(self) -> tuple[list[str], list[str]]:
+        """Has each gate answer the jobs that asked. Returns those answered, and those not."""
+        asking, self._asking = self._asking, defaultdict(dict)
+        deciders = [partial(self._reserve, *each) for each in asking.items()]
+        answered, unanswered = list[str](), list[str]()
+        for gate_key, starts in zip(asking, self._runtime.changes(deciders, asking), strict=True):
+            if isinstance(starts, Exception):
+                unanswered += asking[gate_key]
+            else:
+                self._answers |= dict.fromkeys(asking[gate_key])
+                self._note_answers(gate_key, starts)
+                answered += asking[gate_key]
+        return answered, unanswered
+
+    def give_back(self, begun: set[str]) -> None:
+        """Frees the slots and places of the jobs that didn't begin after all."""
+        for key in self._slots - begun:
+            self.capacity.release(key)
+        unused = {gate: keys - begun for gate, keys in self._reserved.items()}
+        if deciders := [partial(_release, gate, keys) for gate, keys in unused.items() if keys]:
+            self._runtime.changes(deciders)
+
+    def _take_slot(self, job: Job, action: Action, now: int) -> bool:
+        if attempts.longest_attempt(action.spec) > self._time_left:
+            self.too_long.add(job.key)
+            return False
+        if not self.capacity.take(job, action, now):
+            self.refused[job.key] = action.key
+            return False
+        self._slots.add(job.key)
+        return True
+
+    def _ask(self, job: Job, action: Action, gate: Gate, now: int) -> None:
+        """A job that is bound to be parked needs no slot."""
+        if job.parked:
+            return  # It waits for its gate to be due.
+        asking = self._asking[gate.key]
+        asking.pop(job.key, None)
+        hopeful = not gate.has_waiting and len(asking) < admission.room(action, gate, now)
+        if not hopeful or self._take_slot(job, action, now):
+            asking[job.key] = hopeful
+
+    def _answered(self, change: Change, job: Job, action: Action, gate: Gate | None) -> int | None:
+        start = self._answers[job.key]
+        if start is None:
+            self.parked_actions.add(action.key)
+            if gate and gate.admit_at:
+                change.put(replace(job, parked=True, claim=None))
+            else:
+                self.refused[job.key] = action.key  # Its action is not the one that it asked for.
+            return None
+        # Since the reservation, the action may have been paused, or the job given another.
+        reserved = job.key in self._reserved[Gate.key_of(action.tenant, action.id)]
+        if reserved and not action.paused_at and self._take_slot(job, action, change.now):
+            return max(start, change.now)
+        if not job.parked:
+            self.refused[job.key] = action.key
+        return None
+
+    def _note_answers(self, gate_key: str, starts: dict[str, int]) -> None:
+        self._answers |= starts
+        self._reserved[gate_key].update(starts)
+
+    def _reserve(self, gate_key: str, asking: dict[str, bool], change: Change) -> dict[str, int]:
+        _, tenant, name = gate_key.split("/", 2)
+        gate, starts = gates.gate_of(change, tenant, name), dict[str, int]()
+        action = change.get(Action, tenant, name)
+        if action and not gate.has_waiting:
+            gate = gates.with_leases_checked(change, self._runtime.store, action, gate)
+            hopeful = [key for key, has_slot in asking.items() if has_slot]
+            gate, starts = admission.admit(action, gate, hopeful, change.now, self._lead)
+        if len(starts) < len(asking):
+            gate = replace(gate, parked_at=change.now, has_waiting=True, admit_at=change.now)
+            gate = admission.with_waiting(action, gate, change.now) if action else gate
+        gates.save(change, gate)
+        return starts
+
+    def _tend(self, gate_key: str, change: Change) -> tuple[Gate | None, dict[str, int]]:
+        gate, now = change.read(gate_key), change.now
+        if not isinstance(gate, Gate) or not gate.due or gate.due.at > now:
+            return None, {}
+        gate, starts = gates.notify_if_still_failing(change, gate), dict[str, int]()
+        if gate.probe_at and gate.probe_at <= now:
+            gate = outages.probe(self._runtime, change, gate)
+        if gate.admit_at and gate.admit_at <= now:
+            gate, starts = self._admit_waiting(change, gate)
+        if gate.due or change.exists(Action.key_of(gate.tenant, gate.id)):
+            gates.save(change, gate)
+        else:
+            change.delete(gate.key)
+        return gate, starts
+
+    def _admit_waiting(self, change: Change, gate: Gate) -> tuple[Gate, dict[str, int]]:
+        store, now = self._runtime.store, change.now
+        # With the action gone, its jobs are let through to fail.
+        action = change.get(Action, gate.tenant, gate.id) or _deleted_action(gate)
+        gate = gates.with_leases_checked(change, store, action, gate)
+        room = min(admission.room(action, gate, now), _MOST_ADMITTED)
+        if not room and gate.has_waiting:
+            return admission.with_waiting(action, gate, now), {}
+        jobs, more = gates.first_waiting(change, store, gate, max(room, 1))
+        if not jobs and not more:
+            return admission.with_none_waiting(gate, now), {}
+        able = [job for job in jobs[:room] if self._take_slot(job, action, now)]
+        gate, starts = admission.admit(action, gate, [job.key for job in able], now, self._lead)
+        if starts:
+            gate = replace(gate, last_tenant=able[-1].tenant, parked_at=now)
+        gate = admission.with_waiting(action, gate, now)
+        if room and (not jobs or len(starts) < len(jobs)):
+            # This process is full, or the index lags. The end of a delivery makes it due sooner.
+            gate = replace(gate, admit_at=max(gate.admit_at or 0, now + admission.HORIZON))
+        for job in jobs:
+            self.refused.pop(job.key, None)
+        return gate, starts
+
+    @property
+    def _lead(self) -> int:
+        return _LEAD if self._runtime.trust_period else 0
+
+
+def _release(gate_key: str, job_keys: set[str], change: Change) -> None:
+    if isinstance(gate := change.read(gate_key), Gate):
+        gates.save(change, admission.release(gate, job_keys, change.now))
+
+
+def _deleted_action(gate: Gate) -> Action:
+    return replace(ECHO, tenant=gate.tenant, id=gate.id)
