@@ -1,6 +1,8 @@
+import pytest
+
 from duetime.console.chart import chart
 from duetime.core.limits import HOUR, MINUTE, SECOND
-from duetime.service.usecases import overview
+from duetime.service.usecases.attention import HEAD
 from duetime.service.usecases.overview import RecentRuns, Result
 from tests.console.tab import crawl, populate, signed_in
 
@@ -33,19 +35,17 @@ def test_a_failure_needs_attention_until_it_is_put_right(world, tab):
     world.receiver.answers = [404]
     job_id = world.post("/jobs", action="chat/send")["jobId"]
     world.advance("2s")
-    assert "chat/send failed The target answered HTTP 404" in tab.open().text
+    assert "1 job of chat/send failed The target answered HTTP 404" in tab.open().text
     world.post(f"/jobs/{job_id}/retry")
     world.advance("2s")
     assert "Nothing needs attention" in tab.open().text
 
 
-def test_a_failure_is_news_for_a_day_however_old_its_job(local, here, monkeypatch):
-    monkeypatch.setattr(overview, "HEAD", 2)
+def test_a_failure_is_news_for_a_day_however_old_its_job(local, here):
     local.action("old/order")
     local.receiver.default = 404
     local.post("/jobs", action="old/order", delay="3d")
-    for _ in range(3):
-        local.post("/jobs", action="chat/send")
+    local.post("/jobs/batch", jobs=[{"action": "chat/send"}] * HEAD)
     local.advance("3d")
     text = here.open().text
     assert ("old/order failed" in text, "chat/send failed" in text) == (True, False)
@@ -66,8 +66,97 @@ def test_an_outage_shows_as_overdue_jobs_and_schedules(world, tab):
     world.stall("10m")
     world.post("/jobs", action="chat/send", time="2027-01-01T00:00Z")
     text = tab.open().text
-    assert "1 job overdue" in text
+    assert "1 job of chat/send is overdue" in text
     assert "pulse Every minute Overdue" in text
+
+
+def test_jobs_that_meet_an_outage_need_attention_long_before_they_fail(world, tab):
+    world.receiver.default = 503
+    world.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 40)
+    world.put("/schedules/daily", action="chat/send", cron="1 8 * * *")
+    world.advance("5m")
+    text = tab.open().text
+    assert "40 jobs of chat/send failed, and await a retry The target answered HTTP 503" in text
+    assert "1 job of daily failed, and awaits a retry" in text
+    assert "41 awaiting a retry" in text
+    world.receiver.default = 200
+    world.advance("1h")
+    assert "Nothing needs attention" in tab.open().text
+
+
+def test_a_schedule_that_skips_most_runs_needs_attention_until_it_keeps_up(world, tab):
+    world.action(completion="callback")
+    world.put("/schedules/slow", action="chat/send", every="1m")
+    world.advance("61s")
+    for _ in range(3):
+        world.advance("270s")
+        assert "slow skipped" in tab.open().text
+        world.report(world.receiver.calls[-1], "complete")
+        world.advance("30s")
+    assert "slow skipped 8 of its last 10 runs" in tab.open().text
+    world.report(world.receiver.calls[-1], "complete")
+    world.action()
+    world.advance("2m")
+    assert "Nothing needs attention" in tab.open().text
+
+
+def test_runs_stuck_behind_a_failing_backfill_need_attention(world, tab):
+    world.put("/schedules/hourly", action="chat/send", cron="0 * * * *")
+    world.receiver.default = 500
+    world.post("/schedules/hourly/backfill", **{"from": "2027-02-28T00:00Z", "to": world.now})
+    world.advance("121m")
+    assert "2 runs of hourly are stuck in its queue Waiting behind a backfill" in tab.open().text
+
+
+@pytest.mark.parametrize("remedy", ["fixed", "deleted"])
+def test_a_row_clears_when_its_cause_is_fixed_or_deleted(world, tab, remedy):
+    world.receiver.default = 404
+    world.action("mail/send")
+    world.put("/schedules/daily", action="chat/send", every="1d")
+
+    def run_both():
+        world.post("/schedules/daily/run")
+        world.post("/jobs", action="mail/send")
+        world.advance("2s")
+
+    run_both()
+    assert "Needs attention 2" in tab.open().text
+    if remedy == "fixed":
+        world.receiver.default = 200
+        world.action("mail/send", timeoutSeconds=5)
+        world.advance("1s")
+        run_both()
+    else:
+        world.delete("/schedules/daily")
+        world.delete("/actions/mail/send")
+    assert "Nothing needs attention in default. Some jobs failed" in tab.open().text
+
+
+def test_another_jobs_success_does_not_hide_a_job_that_never_ran(world, tab):
+    world.receiver.answers = [400]
+    for _ in range(2):
+        world.post("/jobs", action="chat/send")
+        world.advance("2s")
+    assert "1 job of chat/send failed" in tab.open().text
+
+
+def test_the_next_job_is_shown_however_many_are_held(local, here):
+    local.put("/schedules/hourly", action="chat/send", cron="0 * * * *")
+    local.post("/schedules/hourly/backfill", **{"from": "2027-02-20T00:00Z", "to": local.now})
+    local.post("/schedules/hourly/pause")
+    local.post("/jobs", action="chat/send", delay="1h")
+    assert "All schedules chat/send One job in 1 h" in here.open().text
+
+
+def test_the_operator_sees_that_another_tenant_is_failing(world, tab):
+    acme = world.member("acme")
+    acme.action()
+    world.receiver.default = 503
+    acme.post("/jobs", action="chat/send")
+    world.advance("2s")
+    text = tab.open("/tenants").text
+    assert "acme No plan, 0 active schedules Needs attention 1 job of chat/send failed" in text
+    assert "default No plan, 0 active schedules Fine $0.00" in text
 
 
 def test_a_silent_dispatcher_comes_first(cloud):

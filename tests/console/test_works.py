@@ -47,7 +47,7 @@ def test_the_price_is_shown_before_the_first_charge(world, acme, tab):
     assert "Total for March 2027 $5.00" in tab.open("/usage").text
     assert "Total for February 2027 $0.00" in tab.open("/usage?month=2027-02").text
     assert "$5.00 for each successful run" in tab.open("/new/schedule").text
-    assert "acme 1 active schedule free $5.00" in signed_in(world).open("/tenants").text
+    assert "acme free, 1 active schedule Fine $5.00" in signed_in(world).open("/tenants").text
 
 
 @pytest.mark.parametrize("cancelled_between", [False, True])

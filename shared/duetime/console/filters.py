@@ -10,6 +10,7 @@ from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
 from duetime.core.models.jobs import JobView
 from duetime.core.records.schedules import work_of
 from duetime.core.times import to_datetime, to_iso, to_ms
+from duetime.service.usecases.overview import MAX_COUNT
 
 _UNITS = (("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND))
 
@@ -54,6 +55,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def tally(count: int) -> str:
+    """A count that stopped at its limit."""
+    return f"{MAX_COUNT:,}+" if count > MAX_COUNT else f"{count:,}"
+
+
 def sentence(text: str) -> str:
     """An identifier that opens a message keeps its case."""
     first = text.partition(" ")[0]
@@ -87,7 +93,7 @@ def schedule_path(schedule_id: str) -> str:
 
 FILTERS: dict[str, Callable[..., object]] = {
     **{each.__name__: each for each in (ms, stamp, time_element, duration, relative)},
-    **{each.__name__: each for each in (counted, sentence, money, state, schedule_path)},
+    **{each.__name__: each for each in (counted, tally, sentence, money, state, schedule_path)},
     "without_credentials": without_credentials,
     "iso": lambda moment: to_iso(ms(moment)),
 }

@@ -11,20 +11,32 @@ from duetime.core.models.accounts import PlanView, TenantRequest
 from duetime.core.models.base import PageQuery, parse
 from duetime.core.models.reports import Usage, UsageQuery
 from duetime.service.usecases import tenants, usage
+from duetime.service.usecases.attention import attention
 
 _PAGE_SIZE = 25
+# How many records each check of a tenant reads. Its own overview reads more.
+_HEAD = 10
 
 
 def index(request: RequestContext) -> Page:
     found = tenants.list_tenants(request.caller, request.page_query(PageQuery, limit=_PAGE_SIZE))
     month = month_of(request)
-    totals = {}
+    totals, problems = {}, {}
     for tenant in found.items:
         caller = replace(request.caller, tenant=tenant.tenant_id)
         ledger = usage.get_usage(caller, parse(UsageQuery, month.bounds | {"limit": 1}))
         assert isinstance(ledger, Usage)
         totals[tenant.tenant_id] = ledger.total_cents
-    return Page("tenants.html", found=found, month=month, totals=totals, plans=_plans(request))
+        problems[tenant.tenant_id] = attention(caller, _HEAD).problems
+    return Page(
+        "tenants.html",
+        found=found,
+        month=month,
+        totals=totals,
+        problems=problems,
+        titles={},
+        plans=_plans(request),
+    )
 
 
 def show(request: RequestContext, tenant_id: str) -> Page:

@@ -13,6 +13,7 @@ from duetime.core.records.schedules import Schedule, Work, work_of
 from duetime.core.times import to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.lookups import plan_of, schedule_of
+from duetime.service.ports import Listing
 
 
 class Pricing(NamedTuple):
@@ -73,12 +74,22 @@ def schedule_titles(caller: Caller, schedule_ids: Iterable[str | None]) -> dict[
 
 
 def read_many(caller: Caller, kind: type[R], ids: Iterable[str | None]) -> dict[str, R]:
-    """The tenant's records with these ids, read together. A damaged one is left out."""
-    wanted = [id for id in dict.fromkeys(ids) if id]
-    change = caller.runtime.read(kind.key_of(caller.tenant, id) for id in wanted)
-    found: dict[str, R] = {}
-    for id in wanted:
-        with suppress(Unreadable):
-            if record := change.get(kind, caller.tenant, id):
-                found[id] = record
-    return found
+    """The tenant's records with these ids."""
+    return {record.id: record for record in _read(caller, kind, [], ids)}
+
+
+def read_head(
+    caller: Caller, kind: type[R], listing: Listing, limit: int, more_ids: Iterable[str | None] = ()
+) -> list[R]:
+    """The first records of a listing, and those with these ids. Any may have left it since."""
+    entries = caller.runtime.store.list(listing, None, limit)
+    return _read(caller, kind, [entry.key for entry in entries], more_ids)
+
+
+def _read(caller: Caller, kind: type[R], keys: list[str], ids: Iterable[str | None]) -> list[R]:
+    wanted = dict.fromkeys([*keys, *(kind.key_of(caller.tenant, id) for id in ids if id)])
+    change, records = caller.runtime.read(wanted), []
+    for key in wanted:
+        with suppress(Unreadable):  # One damaged record must not hide the rest.
+            records.append(change.read(key))
+    return [record for record in records if isinstance(record, kind)]

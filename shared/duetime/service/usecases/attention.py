@@ -1,0 +1,249 @@
+"""What needs attention in a tenant.
+
+Each check reads only the head of a listing, so its cost doesn't grow with what is stored.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from duetime.core.limits import DAY, MINUTE
+from duetime.core.records.actions import Action
+from duetime.core.records.base import Index, R
+from duetime.core.records.jobs import Job
+from duetime.core.records.reports import Notification
+from duetime.core.records.schedules import Schedule
+from duetime.core.times import to_iso
+from duetime.service.access import Caller, needs
+from duetime.service.lookups import find_action
+from duetime.service.ports import Listing
+from duetime.service.usecases.details import read_head, read_many
+
+OVERDUE_AFTER = MINUTE
+HEAD = 200
+# A schedule is skipping if a third of its latest runs were skipped, until three in a row have run.
+_LATEST_RUNS, _RUNS_TO_RECOVER = 10, 3
+_MAX_SKIPPING = 10
+# So many runs in a schedule's queue are more than one slow job explains.
+_LONG_QUEUE = 3
+
+Kind = Literal["overdue", "retrying", "paused", "queued", "skipping", "failed"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that is wrong with one schedule or, if it names none, with one action."""
+
+    kind: Kind
+    action: str
+    schedule_id: str | None = None
+    at: int | None = None
+    reason: str | None = None
+    # How many jobs it is about, and whether there may be more that weren't read.
+    count: int = 0
+    at_least: bool = False
+    # For `skipping`: how many runs were looked at.
+    out_of: int = 0
+    # The job, if there is just one, and the filter of `GET /jobs` that lists them all.
+    job_id: str | None = None
+    filter: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Attention:
+    problems: list[Problem]
+    # Whether jobs failed in the last day for something that has since been fixed or deleted.
+    had_failures: bool
+
+
+@needs("viewer")
+def attention(caller: Caller, head: int = HEAD) -> Attention:
+    """The most urgent kinds come first. `head` is how many records each check reads."""
+    checks = _Checks(caller, head)
+    problems = [
+        *checks.overdue(),
+        *checks.retrying(),
+        *checks.paused(),
+        *checks.queued(),
+        *checks.failed(),
+        *checks.skipping(),
+    ]
+    return Attention(problems, had_failures=bool(checks.recent_failures))
+
+
+class _Checks:
+    def __init__(self, caller: Caller, head: int) -> None:
+        self._caller, self._tenant, self._head = caller, caller.tenant, head
+        self._change = caller.runtime.read()
+
+    def overdue(self) -> Iterator[Problem]:
+        since = self._change.now - OVERDUE_AFTER
+        listing = Listing(Index.EXTRA, [Job.listing(self._tenant, "soonest")], most=since * 1000)
+        jobs = self._read(Job, listing)
+
+        def due_since(job: Job) -> int:
+            """A job made for a time already past is late only from when it was made."""
+            return max(job.run_at, job.created_at)
+
+        late = [j for j in jobs if j.status == "pending" and not j.hold and due_since(j) <= since]
+        for group in _grouped(late, lambda job: job.action):
+            yield Problem(
+                "overdue",
+                group[0].action,
+                at=min(map(due_since, group)),
+                count=len(group),
+                at_least=len(jobs) >= self._head,
+                filter={"status": "pending", "action": group[0].action, "to": to_iso(since + 1)},
+            )
+
+    def retrying(self) -> Iterator[Problem]:
+        jobs = self._newest("retrying")
+        waiting = (job for job in jobs if job.awaits_retry and not job.hold)
+        for group in _grouped(waiting, _subject):
+            yield _about("retrying", group, len(jobs) >= self._head)
+
+    def paused(self) -> Iterator[Problem]:
+        listing = Listing(Index.BY_OWNER, [Schedule.listing(self._tenant, "paused")])
+        notified = (each.schedule_id for each in self._notifications("schedule_paused"))
+        for schedule in self._read(Schedule, listing, notified):
+            # A pause by hand has no reason but itself.
+            if schedule.status == "paused" and schedule.reason != "paused":
+                at, reason = schedule.last_run_at, schedule.reason
+                yield Problem("paused", schedule.spec.action, schedule.id, at, reason)
+
+    def queued(self) -> Iterator[Problem]:
+        """Schedules whose runs are due, and wait behind a job that keeps failing or is slow."""
+        # Jobs that wait for their turn sort last among pending ones.
+        listing = Listing(Index.EXTRA, [Job.listing(self._tenant, "soonest")], descending=True)
+        waiting = (job.schedule_id for job in self._read(Job, listing) if job.hold)
+        for schedule in read_many(self._caller, Schedule, waiting).values():
+            count, current = schedule.backlog.counts.get("live", 0), schedule.current
+            failing = current is not None and current.state == "retry"
+            if count >= (1 if failing else _LONG_QUEUE):
+                yield Problem(
+                    "queued",
+                    schedule.spec.action,
+                    schedule.id,
+                    reason=current.origin if current else None,
+                    count=count,
+                )
+
+    def failed(self) -> Iterator[Problem]:
+        open_failures = [job for job in self.recent_failures if not self._is_settled(job)]
+        for group in _grouped(open_failures, _subject):
+            since = to_iso(min(min(job.run_at, job.scheduled_for) for job in group))
+            truncated = len(self.recent_failures) >= self._head
+            yield _about("failed", group, truncated, {} if truncated else {"from": since})
+
+    def skipping(self) -> Iterator[Problem]:
+        notified = self._notifications("occurrences_missed", "overlap_skipped")
+        skipped = self._of_last_day("skipped", (each.job_id for each in notified))
+        schedules = read_many(self._caller, Schedule, (job.schedule_id for job in skipped))
+        for schedule in [s for s in schedules.values() if s.status == "active"][:_MAX_SKIPPING]:
+            runs = self._latest_runs(schedule)
+            skips = [job for job in runs if job.status == "skipped"]
+            if 3 * len(skips) >= len(runs) and skips and skips[0] in runs[:_RUNS_TO_RECOVER]:
+                yield Problem(
+                    "skipping",
+                    schedule.spec.action,
+                    schedule.id,
+                    at=skips[0].finished_at,
+                    reason=skips[0].error,
+                    count=len(skips),
+                    out_of=len(runs),
+                    filter={"status": "skipped", "scheduleId": schedule.id},
+                )
+
+    @cached_property
+    def recent_failures(self) -> list[Job]:
+        notified = (each.job_id for each in self._notifications("job_failed"))
+        return self._of_last_day("failed", notified)
+
+    def _is_settled(self, job: Job) -> bool:
+        """Whether what the job failed for has been deleted, or fixed."""
+        if job.incarnation:
+            schedule = self._schedules_that_failed.get(job.schedule_id or "")
+            if not schedule or schedule.ended or schedule.incarnation != job.incarnation:
+                return True
+            if schedule.paused and schedule.reason != "paused":
+                return True  # The problem of its pause tells of its failures.
+            # No later run makes up for one of a past period.
+            recovered = not schedule.failure_count and schedule.last_run_status != "failed"
+            return recovered and job.origin not in ("backfill", "catch-up")
+        if not (action := find_action(self._change, self._tenant, job.action)):
+            return True
+        return action.updated_at > (job.finished_at or 0) and self._has_succeeded(action)
+
+    def _has_succeeded(self, action: Action) -> bool:
+        """Since it was last edited."""
+        return self._last_successes.get(action.id, 0) > action.updated_at
+
+    @cached_property
+    def _last_successes(self) -> dict[str, int]:
+        return {job.action: job.finished_at or 0 for job in self._newest("succeeded")[::-1]}
+
+    @cached_property
+    def _schedules_that_failed(self) -> dict[str, Schedule]:
+        return read_many(self._caller, Schedule, (job.schedule_id for job in self.recent_failures))
+
+    def _latest_runs(self, schedule: Schedule) -> list[Job]:
+        name = Job.listing(self._tenant, "of", schedule.id)
+        listing = Listing(Index.BY_PARENT, [name], descending=True)
+        jobs = read_head(self._caller, Job, listing, _LATEST_RUNS)
+        return [j for j in jobs if j.incarnation == schedule.incarnation and j.origin != "manual"]
+
+    def _of_last_day(self, status: str, more_ids: Iterable[str | None]) -> list[Job]:
+        """The jobs that ended with this status in the last day, the latest first."""
+        since = self._change.now - DAY
+        jobs = self._newest(status, more_ids)
+        recent = (job for job in jobs if job.status == status and (job.finished_at or 0) > since)
+        return sorted(recent, key=lambda job: job.finished_at or 0, reverse=True)
+
+    def _notifications(self, *types: str) -> Iterator[Notification]:
+        """Jobs are listed by creation and schedules by id, so the head of a listing can miss the
+        latest problem. Its notification points to it."""
+        return (each for each in self._latest_notifications if each.type in types)
+
+    @cached_property
+    def _latest_notifications(self) -> list[Notification]:
+        listing = Listing(Index.BY_OWNER, [Notification.listing(self._tenant)], descending=True)
+        return self._read(Notification, listing)
+
+    def _newest(self, group: str, more_ids: Iterable[str | None] = ()) -> list[Job]:
+        listing = Listing(Index.BY_OWNER, [Job.listing(self._tenant, group)], descending=True)
+        return self._read(Job, listing, more_ids)
+
+    def _read(
+        self, kind: type[R], listing: Listing, more_ids: Iterable[str | None] = ()
+    ) -> list[R]:
+        return read_head(self._caller, kind, listing, self._head, more_ids)
+
+
+def _subject(job: Job) -> str:
+    return job.schedule_id or job.action
+
+
+def _grouped(jobs: Iterable[Job], key: Callable[[Job], str]) -> Iterable[list[Job]]:
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[key(job)].append(job)
+    return groups.values()
+
+
+def _about(kind: Kind, jobs: list[Job], at_least: bool, bounds: dict[str, str] = {}) -> Problem:  # noqa: B006
+    """A problem with jobs of one schedule or action. `kind` is also their status."""
+    job = jobs[0]
+    subject = {"scheduleId": job.schedule_id} if job.schedule_id else {"action": job.action}
+    return Problem(
+        kind,
+        job.action,
+        job.schedule_id,
+        at=job.finished_at or job.attempts[-1].finished_at,
+        reason=job.error,
+        count=len(jobs),
+        at_least=at_least,
+        job_id=job.id if len(jobs) == 1 and not at_least else None,
+        filter={"status": kind} | subject | bounds,
+    )
