@@ -106,3 +106,24 @@ def test_without_the_script_a_dialog_still_opens_and_its_form_works(browser, pag
         click(plain, "Cancel job")
         click(plain, "Cancel job")
         expect(heading(plain)).to_contain_text("Cancelled")
+
+
+def test_a_bulk_action_counts_and_changes_part_after_part_by_itself(page, client):
+    client.jobs.create_many([{"action": "system/echo", "delay": "1d", "tags": ["old"]}] * 1200)
+    page.goto(f"{page.url}/jobs")
+    page.get_by_label("Tag", exact=True).fill("old")
+    click(page, "Filter")
+    expect(page).to_have_url(re.compile(r"jobs\?tag=old$"))
+    click(page, "Cancel all", "link")
+    click(page, "Cancel 1,200 jobs")
+    expect(page.get_by_text("Cancelled 1,200 of 1,200 jobs", exact=True)).to_be_visible()
+
+
+def test_a_filters_times_are_in_the_viewers_zone(page, client):
+    client.jobs.create("system/echo", time="2030-01-01T00:30Z")
+    page.goto(f"{page.url}/jobs?from=2030-01-01T00:00:00Z")
+    expect(page.get_by_label("From (Tokyo time)")).to_have_value("2030-01-01T09:00")
+    page.get_by_label("To (Tokyo time)").fill("2030-01-01T09:15")
+    click(page, "Filter")
+    expect(page.get_by_text("No job matches")).to_be_visible()
+    expect(page.get_by_label("To (Tokyo time)")).to_have_value("2030-01-01T09:15")

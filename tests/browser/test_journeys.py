@@ -66,12 +66,12 @@ def test_times_are_typed_and_shown_in_the_viewers_zone_with_utc_at_hand(page, cl
 def test_a_refresh_keeps_what_is_typed_and_the_keyboards_place(page, client):
     first = client.run("system/echo").job_id
     click(page, "Jobs", "link")
-    page.get_by_label("Find a job by id").fill("sched_")
+    page.get_by_label("Find a job by id, key or tag").fill("sched_")
     row = page.locator(f"a[href$='{first}']")
     row.focus()
     expect(page.get_by_text(client.run("system/echo").job_id)).to_be_visible()
     expect(row).to_be_focused()
-    expect(page.get_by_label("Find a job by id")).to_have_value("sched_")
+    expect(page.get_by_label("Find a job by id, key or tag")).to_have_value("sched_")
 
 
 def test_an_idle_page_refreshes_more_slowly(page):

@@ -58,6 +58,58 @@ def test_cancel_retry_and_abort(world, tab):
     assert "Attempt 2 was aborted" in tab.page.text
 
 
+def test_a_pending_job_is_moved_edited_and_run_now(world, tab):
+    path = path_of(create(tab, when="delay", delay="1h", key="remind:7", tags="a\nb", payload="1"))
+    tab.click("Move or edit")
+    tab.submit(f"{path}/edit", when="time", time="2027-03-02T09:00", timezone="Asia/Tokyo", tags="")
+    job = world.get(path)
+    assert (job["runAt"], job["tags"], job["payload"]) == ("2027-03-02T00:00:00Z", [], 1)
+    tab.click("Move or edit")
+    tab.submit(f"{path}/edit", payload="2")
+    assert world.get(path)["runAt"] == job["runAt"]
+    tab.submit(f"{path}/run")
+    world.advance("2s")
+    assert [call.payload for call in world.receiver.calls] == [2]
+    tab.open(path)
+    assert "No jobs yet" in tab.submit(f"{path}/erase").text
+
+
+def test_an_edit_does_not_undo_a_replacement_by_key(world, tab):
+    path = path_of(create(tab, when="delay", delay="1h", key="remind:7", payload="1"))
+    tab.click("Move or edit")
+    world.post("/jobs", action="chat/send", key="remind:7", delay="2h", payload=2)
+    assert (tab.submit(f"{path}/edit").status, world.get(path)["payload"]) == (412, 2)
+
+
+def test_a_job_that_awaits_a_retry_is_retried_now(world, tab):
+    world.receiver.answers = [(503, b"", "3600")]
+    path = path_of(create(tab))
+    world.advance("2s")
+    assert "No job has failed for good" in tab.open("/jobs?status=failed").text
+    tab.open(path)
+    tab.submit(f"{path}/retry")
+    world.advance("2s")
+    assert world.get(path)["status"] == "succeeded"
+
+
+def test_jobs_are_counted_searched_and_filtered(world, tab):
+    world.action("mail/send")
+    wanted = world.post("/jobs", action="mail/send", delay="1d", key="k 1", tags=["user:7"])[
+        "jobId"
+    ]
+    world.post("/jobs/batch", jobs=[{"action": "chat/send", "delay": "1h"}] * 3)
+    assert "Pending 4 Retrying 0" in tab.open("/jobs").text
+    late = "/jobs?from=2027-03-01T18:30&timezone=Asia/Tokyo"
+    for path in ("/find?id=k+1", "/find?id=user:7", "/jobs?action=mail/send&tag=", late):
+        page = tab.open(path)
+        assert [link for link in page.links if "sched_" in link] == [f"/console/jobs/{wanted}"]
+        assert " 1 job " in page.text
+    assert page.forms["/console/jobs"]["from"] == "2027-03-01T09:30:00"
+    tab.open("/actions/chat/send")
+    assert " 3 jobs " in tab.click("Its jobs").text
+    assert "swap them" in tab.open(f"{late}&to=2027-03-01T00:00").errors["to"]
+
+
 def test_a_button_pressed_too_late_says_why_on_the_jobs_page(world, tab):
     path = path_of(create(tab, when="delay", delay="5s"))
     world.advance("10s")
@@ -73,7 +125,7 @@ def test_a_job_is_found_by_its_id_as_pasted(here):
     id = path.removeprefix("/jobs/")
     for pasted in (f"+{id}%0A", f"%22{id}%22", id.removeprefix("sched_")):
         assert path_of(here.open(f"/find?id={pasted}")) == path
-    assert "no job 'sched_nope'" in here.open("/find?id=nope").text
+    assert "No job has the id, key or tag 'nope'" in here.open("/find?id=nope").text
 
 
 def test_a_filter_holds_from_page_to_page_and_back(local, here):

@@ -79,6 +79,9 @@ def test_an_error_is_at_its_field_and_keeps_what_was_typed(here, field, typed, t
             "overlap": "wait",
             "maxFailureBeforePause": 2,
             "managedBy": "jobs.yaml",
+            "tags": ["a, b", "c"],
+            "note": " Two\r\nlines ",
+            "expireAfter": 1500,
         },
     ],
 )
@@ -116,6 +119,18 @@ def test_the_preview_of_an_edit_counts_from_the_old_anchor(here):
     here.world.advance("80m")
     text = here.open("/schedules/hourly/edit").text
     assert "Mon 01 Mar 2027 10:00 UTC The first is in 40 min" in text
+
+
+def test_schedules_are_counted_searched_and_filtered(world, tab):
+    world.action("mail/send")
+    create(tab, id="sales", note="For the Board", tags="finance\r\nweekly", expireAfter="10m")
+    create(tab, id="digest", action="mail/send")
+    assert "Expires after 10 min" in tab.open("/schedules/sales").text
+    assert "Active 2 Paused 0" in tab.open("/schedules").text
+    for query in ("search=board", "search=SAL", "tag=weekly", "action=chat/send&search=&tag="):
+        links = tab.open(f"/schedules?{query}").link_to
+        assert ("sales" in links, "digest" in links) == (True, False)
+    assert "No schedule matches" in tab.click("Paused").text
 
 
 def test_pause_run_resume_and_delete(world, tab):

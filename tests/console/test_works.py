@@ -129,3 +129,21 @@ def test_the_first_and_last_months_have_pages_whose_links_work(here, month):
     page = here.open(f"/usage?month={month}")
     months = [link for link in page.links if "month=" in link]
     assert [each.status for each in (page, *map(here.go, months))] == [200, 200]
+
+
+def test_a_work_takes_a_calendar_within_its_plan_and_gives_it_up_whole(acme, tab):
+    calendar = "/works/blog/calendar"
+    tab.click("Choose days and times")
+    assert "choose to pay per use" in tab.submit(calendar).errors["times"]
+    page = tab.submit(calendar, repeat="monthly", onClosedDay="next", maxRuns="9")
+    assert "At 09:00 on day 1 of the month" in page.text
+    before = acme.get(SCHEDULE)
+    tab.submit(SCHEDULE)
+    tab.click("Edit the calendar")
+    tab.submit(calendar)
+    assert acme.get(SCHEDULE) == before
+    tab.open(calendar)
+    tab.submit(calendar, maxRuns="")
+    assert acme.get(SCHEDULE)["schedule"]["maxRuns"] is None
+    tab.submit(SCHEDULE, cadence="weekly")
+    assert acme.get(SCHEDULE)["schedule"]["spec"] == {"cadence": "weekly"}

@@ -7,12 +7,20 @@ from urllib.parse import urlsplit
 from markupsafe import Markup
 
 from duetime.core.limits import DAY, HOUR, MINUTE, SECOND
+from duetime.core.models.actions import Limits
 from duetime.core.models.jobs import JobView
 from duetime.core.records.schedules import work_of
 from duetime.core.times import to_datetime, to_iso, to_ms
 from duetime.service.usecases.overview import MAX_COUNT
 
 _UNITS = (("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND))
+_AWAITED = {
+    "resume": "its action to be resumed",
+    "throttle": "the target, which asked for a break",
+    "concurrency": "a free place within its action's limit",
+    "rate": "its turn at its action's rate",
+    "capacity": "Duetime to have room",
+}
 
 
 def ms(moment: datetime | int) -> int:
@@ -70,6 +78,13 @@ def money(cents: int) -> str:
     return f"${cents // 100:,}.{cents % 100:02}"
 
 
+def limits(given: Limits | None) -> str:
+    if not given:
+        return ""
+    at_once = f"{given.concurrency:,} at once" if given.concurrency else None
+    return ", ".join(filter(None, (at_once, given.rate)))
+
+
 def without_credentials(url: str) -> str:
     """For a list, which may be on a shared screen: no user name, password or query."""
     parts = urlsplit(url)
@@ -82,7 +97,14 @@ def state(job: JobView) -> str:
         return job.status
     if job.hold:
         return "held" if job.hold == "paused" else "queued"
-    return "retrying" if job.attempts else "pending"
+    if job.waiting_for:
+        return "waiting"
+    return "retrying" if job.retrying else "pending"
+
+
+def awaited(waiting_for: str) -> str:
+    """What a job waits for, to follow "waiting for"."""
+    return _AWAITED.get(waiting_for, waiting_for)
 
 
 def schedule_path(schedule_id: str) -> str:
@@ -93,7 +115,11 @@ def schedule_path(schedule_id: str) -> str:
 
 FILTERS: dict[str, Callable[..., object]] = {
     **{each.__name__: each for each in (ms, stamp, time_element, duration, relative)},
-    **{each.__name__: each for each in (counted, tally, sentence, money, state, schedule_path)},
+    **{
+        each.__name__: each
+        for each in (counted, tally, sentence, money, state, awaited, schedule_path)
+    },
+    "limits": limits,
     "without_credentials": without_credentials,
     "iso": lambda moment: to_iso(ms(moment)),
 }

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 
 from duetime.core.calendar.zones import canonical_zone, load_zone
 from duetime.core.errors import Invalid, shown
-from duetime.core.limits import FIRST_YEAR, LAST_YEAR, MAX_PAYLOAD_BYTES
+from duetime.core.limits import DAY, FIRST_YEAR, HOUR, LAST_YEAR, MAX_PAYLOAD_BYTES, MINUTE, SECOND
 
 T = TypeVar("T")
 
@@ -103,6 +103,12 @@ def as_json(value: object) -> str:
     # Indenting a deep payload can make it thirty times larger, and a Lambda's reply has a limit.
     indented = to_json(value, indent=2)
     return (indented if len(indented) <= 2 * MAX_PAYLOAD_BYTES else to_json(value)).decode()
+
+
+def as_duration(ms: int) -> str:
+    """In the largest unit that is exact."""
+    units = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
+    return next(f"{ms // size}{unit}" for unit, size in units.items() if ms % size == 0)
 
 
 def as_lines(values: str | Iterable[object], separator: str = "\n") -> str:

@@ -28,7 +28,7 @@ class Codec(NamedTuple):
 
 
 TEXT = Codec("text")
-DURATION = Codec("text", forms.duration)
+DURATION = Codec("text", forms.duration, forms.as_duration)
 _NUMBER = Codec("text", forms.number, lambda number: str(number).removesuffix(".0"))
 _TIME = Codec("time")
 # A field that may have several types takes the first of them in this order.
@@ -51,6 +51,8 @@ class Field:
     codec: Codec
     choices: tuple[str, ...]
     hint: str
+    # What a list or a row of choices shows while the field is unset.
+    default: str
 
 
 class ModelForm(Generic[M]):
@@ -102,7 +104,8 @@ def _fields_of(model: type[BaseModel], prefix: str) -> Iterator[Field]:
         origins = [get_origin(each) or each for each in types]
         codec = next((codec for kind, codec in _CODECS.items() if kind in origins), TEXT)
         choices = [word for each in types if get_origin(each) is Literal for word in get_args(each)]
-        yield Field(name, codec, tuple(choices), info.description or "")
+        default = info.default if isinstance(info.default, str) else ""
+        yield Field(name, codec, tuple(choices), info.description or "", default)
 
 
 def _alternatives(annotation: object) -> Iterator[object]:
@@ -116,7 +119,7 @@ def _alternatives(annotation: object) -> Iterator[object]:
 
 
 def _unchanged(field: Field, form: Form, before: Form) -> bool:
-    typed, stored = form[field.name], before[field.name]
+    typed, stored = form[field.name], before[field.name] or field.default
     if field.codec is _TIME and stored:
         # A picker can't show milliseconds, or which pass of a repeated hour is meant.
         return form.zone == before.zone and forms.same_wall_time(typed, stored)

@@ -18,7 +18,12 @@ class PageLinks(NamedTuple):
 
 
 def filters_of(query: Form) -> dict[str, str]:
-    return query.without(*_POSITION)
+    return query.without(*_POSITION).filled(*query)
+
+
+def is_filtered(query: Form) -> bool:
+    """By anything but a status, for which there are tabs."""
+    return bool(filters_of(query).keys() - {"status", "timezone", "id"})
 
 
 def page_links(query: Form, next_cursor: str | None) -> PageLinks:

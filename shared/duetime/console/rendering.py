@@ -24,7 +24,7 @@ _HEADERS = {
 }
 # The one stylesheet and the one script are these files, in this order.
 _STYLES = ("base", "frame", "cards", "lists", "charts", "controls", "forms", "timing", "narrow")
-_SCRIPTS = ("base", "times", "refresh", "controls", "forms", "drafts", "lists")
+_SCRIPTS = ("base", "times", "refresh", "controls", "forms", "drafts", "lists", "bulk")
 
 
 def _static(*names: str) -> str:
@@ -51,6 +51,7 @@ _templates.tests["has"] = operator.contains
 _templates.globals |= {
     "asset_version": derived_id(_ASSETS),
     "page_links": paging.page_links,
+    "is_filtered": paging.is_filtered,
     "filters_of": paging.filters_of,
 }
 _templates.filters |= filters.FILTERS | {

@@ -1,6 +1,7 @@
 """From a request to a page: find the route, check who is asking, and show a refusal in place."""
 
 import logging
+from dataclasses import replace
 
 from duetime.api import requests
 from duetime.api.app import Api
@@ -11,12 +12,13 @@ from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.forms import Form
 from duetime.console.pages import login
 from duetime.console.routes import Route
-from duetime.core.errors import DuetimeError, TooLarge
+from duetime.core.errors import Changed, DuetimeError, NotFound, TooLarge
 from duetime.core.limits import MAX_REQUEST_BYTES
 from duetime.service.access import Caller
 from duetime.service.usecases.sessions import Sessions
 
 log = logging.getLogger("duetime")
+_DELETED = "it was deleted elsewhere after you opened the page, so nothing was done"
 
 
 def answer(api: Api, event: requests.Event) -> Response:
@@ -29,6 +31,8 @@ def answer(api: Api, event: requests.Event) -> Response:
     request = RequestContext(browser, sessions, Caller(runtime), requests.method_of(event), path)
     try:
         return rendering.respond(request, _dispatch(request))
+    except NotFound as error:
+        request.error = Changed(_DELETED) if request.caller.if_match else error
     except DuetimeError as error:
         request.error = error
     except Exception:
@@ -53,6 +57,7 @@ def _dispatch(request: RequestContext) -> Result:
         # Signing out must work from a tab that was opened under an earlier session or tenant.
         if not public and request.path != "/logout":
             browser.require_form_token(request.form["csrf"], request.caller.tenant)
+        request.caller = replace(request.caller, if_match=request.form["etag"] or None)
     return _call_view(request, route, requests.checked_path(parts))
 
 

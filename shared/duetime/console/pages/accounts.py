@@ -5,6 +5,8 @@ from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.model_forms import ModelForm
 from duetime.core.models.accounts import KeyRequest, NewKey
 from duetime.core.models.base import PageQuery
+from duetime.core.records.actions import Action
+from duetime.core.records.jobs import Job
 from duetime.service.usecases import details, keys, operations
 
 _KEY_FORM = ModelForm(KeyRequest)
@@ -17,7 +19,8 @@ def notifications(request: RequestContext) -> Page:
         "notifications.html",
         found=found,
         titles=details.schedule_titles(caller, (each.schedule_id for each in found.items)),
-        stored_jobs=details.stored_jobs(caller, (each.job_id for each in found.items)),
+        stored_jobs=details.stored(caller, Job, (each.job_id for each in found.items)),
+        stored_actions=details.stored(caller, Action, (each.action for each in found.items)),
     )
 
 

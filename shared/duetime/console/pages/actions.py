@@ -4,16 +4,17 @@ from contextlib import suppress
 
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form
-from duetime.console.model_forms import Data, ModelForm
+from duetime.console.model_forms import DURATION, Data, ModelForm
 from duetime.console.pages.schedules import to_job
 from duetime.core.errors import Conflict, NotFound, shown
-from duetime.core.models.actions import ActionRequest, ActionView
+from duetime.core.models.actions import ActionRequest, ActionView, RotateRequest
 from duetime.core.models.base import ActionName, PageQuery, Request, parse
 from duetime.core.models.jobs import JobRequest
 from duetime.core.models.targets import AwsTarget, HttpTarget, PythonTarget
 from duetime.service.usecases import actions, submissions
 
 _FORM = ModelForm(ActionRequest)
+_ROTATION_FORM = ModelForm(RotateRequest, {"overlap": DURATION})
 _TEST_FORM = ModelForm(JobRequest)
 
 
@@ -29,16 +30,18 @@ def index(request: RequestContext) -> Page:
 
 def show(request: RequestContext, service: str, action: str) -> Page:
     found = actions.get_action(request.caller, service, action)
-    return Page("action.html", action=found, values={"payload": '{"test": true}'})
+    return Page("action.html", action=found, values={"payload": '{"test": true}', "overlap": "24h"})
 
 
 def form(request: RequestContext, service: str = "", action: str = "") -> Page:
     request.caller.require("manager", "changing an action")
     if not service:
-        return Page("action_form.html", name=None, fields=_FORM.fields)
+        return Page("action_form.html", name=None, etag=None, fields=_FORM.fields)
     found = _editable(request, service, action)
     values = _FORM.values(_settings(found))
-    return Page("action_form.html", name=found.name, fields=_FORM.fields, values=values)
+    return Page(
+        "action_form.html", name=found.name, etag=found.etag, fields=_FORM.fields, values=values
+    )
 
 
 def save(request: RequestContext, service: str = "", action: str = "") -> Redirect:
@@ -55,6 +58,21 @@ def send_test(request: RequestContext, service: str, action: str) -> Redirect:
     """One attempt, so that a failure shows at once and isn't retried for hours."""
     body = _TEST_FORM.parse(request.form, action=f"{service}/{action}", retry={"maxAttempts": 1})
     return to_job(submissions.create_job(request.caller, body))
+
+
+def rotate_secret(request: RequestContext, service: str, action: str) -> Redirect:
+    actions.rotate_secret(request.caller, service, action, _ROTATION_FORM.parse(request.form))
+    return Redirect(f"/actions/{service}/{action}", "rotated")
+
+
+def pause(request: RequestContext, service: str, action: str) -> Redirect:
+    actions.pause_action(request.caller, service, action)
+    return Redirect(f"/actions/{service}/{action}", "paused")
+
+
+def resume(request: RequestContext, service: str, action: str) -> Redirect:
+    actions.resume_action(request.caller, service, action)
+    return Redirect(f"/actions/{service}/{action}", "resumed")
 
 
 def delete(request: RequestContext, service: str, action: str) -> Redirect:

@@ -10,7 +10,7 @@ from duetime.core.records.jobs import Job
 from duetime.core.times import to_ms
 from duetime.service.access import Caller
 from duetime.service.usecases import details, jobs, overview, schedules
-from duetime.service.usecases.attention import OVERDUE_AFTER, attention
+from duetime.service.usecases.attention import OVERDUE_AFTER, attention, failing_elsewhere
 from duetime.service.usecases.overview import NextJob
 
 _ROWS = 6
@@ -25,6 +25,7 @@ def show(request: RequestContext) -> Page:
         "overview.html",
         dispatching=caller.runtime.wakeups.dispatching(),
         attention=found,
+        elsewhere=failing_elsewhere(caller) if caller.can("operator") else [],
         chart=chart(overview.recent_runs(caller), request.now),
         retrying=overview.count_by_status(caller, Job, ["retrying"])["retrying"],
         upcoming=upcoming,

@@ -1,16 +1,20 @@
 """The list of schedules, and one schedule with its history and backfills."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.filters import schedule_path
 from duetime.console.model_forms import ModelForm
+from duetime.console.pages.choices import action_names
+from duetime.console.paging import is_filtered
 from duetime.core.errors import Invalid
+from duetime.core.etags import require_match
 from duetime.core.models.base import Page as Listed
 from duetime.core.models.jobs import JobQuery, JobView, Ticket
-from duetime.core.models.schedules import BackfillRequest, ScheduleQuery
-from duetime.core.records.schedules import work_of
-from duetime.service.usecases import details, jobs, runs, schedules
+from duetime.core.models.schedules import BackfillRequest, ScheduleQuery, ScheduleStatus
+from duetime.core.records.schedules import Schedule, work_of
+from duetime.service.usecases import details, jobs, overview, runs, schedules
 from duetime.service.usecases.dry_runs import refusal
 
 _BACKFILL_FORM = ModelForm(BackfillRequest)
@@ -19,9 +23,16 @@ _BACKFILL_FORM = ModelForm(BackfillRequest)
 def index(request: RequestContext) -> Page:
     if not request.schedules_enabled:
         return Page("schedules_off.html")
-    query = request.page_query(ScheduleQuery, "status")
-    found = schedules.list_schedules(request.caller, query)
-    return Page("schedules.html", found=found, status=query.status)
+    query = request.page_query(ScheduleQuery, "status", "search", "action", "tag")
+    counted = () if is_filtered(request.query) else get_args(ScheduleStatus)
+    return Page(
+        "schedules.html",
+        found=schedules.list_schedules(request.caller, query),
+        status=query.status,
+        counts=overview.count_by_status(request.caller, Schedule, counted),
+        actions=action_names(request, for_work=True),
+        values=request.query,
+    )
 
 
 def show(request: RequestContext, schedule_id: str) -> Result:
@@ -37,6 +48,7 @@ def show(request: RequestContext, schedule_id: str) -> Result:
         schedule=schedule,
         history=history(request, schedule_id),
         pricing=details.pricing(caller),
+        backfill_left=details.backfill_left(caller, schedule_id),
         cannot_run=refusal(caller, runs.run_schedule, schedule_id),
         cannot_resume=paused and refusal(caller, schedules.resume_schedule, schedule_id),
     )
@@ -58,6 +70,7 @@ def resume(request: RequestContext, schedule_id: str) -> Redirect:
 
 
 def run(request: RequestContext, schedule_id: str) -> Redirect:
+    _require_unchanged(request, schedule_id)
     return to_job(runs.run_schedule(request.caller, schedule_id))
 
 
@@ -87,6 +100,7 @@ def backfill(request: RequestContext, schedule_id: str) -> Result:
     """Starts nothing until the user has confirmed the very number of runs that it will make."""
     caller = request.caller
     caller.require("editor", "a backfill")
+    _require_unchanged(request, schedule_id)
     period = _BACKFILL_FORM.parse(request.form)
     if error := refusal(caller, runs.backfill_schedule, schedule_id, period):
         raise error
@@ -96,3 +110,9 @@ def backfill(request: RequestContext, schedule_id: str) -> Result:
         return backfill_form(request, schedule_id, times)
     runs.backfill_schedule(caller, schedule_id, period)
     return Redirect(schedule_path(schedule_id), "backfilled")
+
+
+def _require_unchanged(request: RequestContext, schedule_id: str) -> None:
+    """A run must cost what the page said, and the schedule's billing may have changed since."""
+    etag = schedules.get_schedule(request.caller, schedule_id).etag
+    require_match(request.caller.if_match, etag, f"the schedule {schedule_id}")

@@ -11,7 +11,7 @@ from duetime.core.models.accounts import PlanView, TenantRequest
 from duetime.core.models.base import PageQuery, parse
 from duetime.core.models.reports import Usage, UsageQuery
 from duetime.service.usecases import tenants, usage
-from duetime.service.usecases.attention import attention
+from duetime.service.usecases.attention import attention, failing_elsewhere
 
 _PAGE_SIZE = 25
 # How many records each check of a tenant reads. Its own overview reads more.
@@ -35,13 +35,22 @@ def index(request: RequestContext) -> Page:
         totals=totals,
         problems=problems,
         titles={},
+        elsewhere=failing_elsewhere(request.caller),
         plans=_plans(request),
     )
 
 
 def show(request: RequestContext, tenant_id: str) -> Page:
     plans, tenant = _plans(request), tenants.get_tenant(request.caller, tenant_id)
-    return Page("tenant.html", tenant=tenant, plans=plans, values={"plan": tenant.plan or ""})
+    problems = attention(replace(request.caller, tenant=tenant_id)).problems
+    return Page(
+        "tenant.html",
+        tenant=tenant,
+        plans=plans,
+        problems=problems,
+        titles={},
+        values={"plan": tenant.plan or ""},
+    )
 
 
 def create(request: RequestContext) -> Redirect:

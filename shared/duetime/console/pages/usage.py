@@ -3,6 +3,7 @@
 from duetime.console.context import Csv, Page, RequestContext
 from duetime.console.months import Month
 from duetime.core.models.reports import Usage, UsageQuery
+from duetime.core.records.jobs import Job
 from duetime.core.times import to_datetime
 from duetime.service.usecases import details
 from duetime.service.usecases.usage import get_usage
@@ -18,7 +19,7 @@ def show(request: RequestContext) -> Page:
         month=month,
         pricing=details.pricing(caller),
         titles=details.schedule_titles(caller, (each.schedule_id for each in usage.items)),
-        stored_jobs=details.stored_jobs(caller, (each.job_id for each in usage.items)),
+        stored_jobs=details.stored(caller, Job, (each.job_id for each in usage.items)),
     )
 
 

@@ -11,14 +11,17 @@ from typing import Literal
 
 from duetime.core.limits import DAY, MINUTE
 from duetime.core.records.actions import Action
-from duetime.core.records.base import Index, R
+from duetime.core.records.base import GLOBAL, Index, R
+from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule
 from duetime.core.times import to_iso
 from duetime.service.access import Caller, needs
+from duetime.service.change import Change
 from duetime.service.lookups import find_action
 from duetime.service.ports import Listing
+from duetime.service.usecases import flow
 from duetime.service.usecases.details import read_head, read_many
 
 OVERDUE_AFTER = MINUTE
@@ -29,7 +32,17 @@ _MAX_SKIPPING = 10
 # So many runs in a schedule's queue are more than one slow job explains.
 _LONG_QUEUE = 3
 
-Kind = Literal["overdue", "retrying", "paused", "queued", "skipping", "failed"]
+Kind = Literal[
+    "action_failing",
+    "action_paused",
+    "overdue",
+    "waiting",
+    "retrying",
+    "paused",
+    "queued",
+    "skipping",
+    "failed",
+]
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,7 @@ def attention(caller: Caller, head: int = HEAD) -> Attention:
     """The most urgent kinds come first. `head` is how many records each check reads."""
     checks = _Checks(caller, head)
     problems = [
+        *checks.actions(),
         *checks.overdue(),
         *checks.retrying(),
         *checks.paused(),
@@ -73,12 +87,38 @@ def attention(caller: Caller, head: int = HEAD) -> Attention:
     return Attention(problems, had_failures=bool(checks.recent_failures))
 
 
+@needs("operator")
+def failing_elsewhere(caller: Caller) -> list[tuple[str, Problem]]:
+    """The failing actions of every other tenant, each with its tenant's id."""
+    listing, change = (
+        Listing(Index.BY_PARENT, [Gate.listing(GLOBAL, "failing")]),
+        caller.runtime.read(),
+    )
+    gates = [
+        gate for gate in read_head(caller, Gate, listing, HEAD) if gate.tenant != caller.tenant
+    ]
+    change.snapshot.fetch(Action.key_of(gate.tenant, gate.id) for gate in gates)
+    return [(gate.tenant, found) for gate in gates if (found := _failing(caller, change, gate))]
+
+
 class _Checks:
     def __init__(self, caller: Caller, head: int) -> None:
         self._caller, self._tenant, self._head = caller, caller.tenant, head
         self._change = caller.runtime.read()
 
+    def actions(self) -> Iterator[Problem]:
+        failing = Listing(Index.BY_OWNER, [Gate.listing(self._tenant, "failing")])
+        for gate in self._read(Gate, failing):
+            if problem := _failing(self._caller, self._change, gate):
+                yield problem
+        for action in self._read(
+            Action, Listing(Index.EXTRA, [Action.listing(self._tenant, "paused")])
+        ):
+            if action.paused_at:
+                yield Problem("action_paused", action.id, at=action.paused_at)
+
     def overdue(self) -> Iterator[Problem]:
+        """Jobs that are late, or that have long waited for their action's pause or limits."""
         since = self._change.now - OVERDUE_AFTER
         listing = Listing(Index.EXTRA, [Job.listing(self._tenant, "soonest")], most=since * 1000)
         jobs = self._read(Job, listing)
@@ -89,13 +129,15 @@ class _Checks:
 
         late = [j for j in jobs if j.status == "pending" and not j.hold and due_since(j) <= since]
         for group in _grouped(late, lambda job: job.action):
+            waiting_for = flow.waiting_for(self._change, group[0])
             yield Problem(
-                "overdue",
+                "overdue" if waiting_for in (None, "capacity") else "waiting",
                 group[0].action,
                 at=min(map(due_since, group)),
+                reason=waiting_for,
                 count=len(group),
                 at_least=len(jobs) >= self._head,
-                filter={"status": "pending", "action": group[0].action, "to": to_iso(since + 1)},
+                filter={"status": "pending", "action": group[0].action, "to": to_iso(since)},
             )
 
     def retrying(self) -> Iterator[Problem]:
@@ -133,7 +175,7 @@ class _Checks:
     def failed(self) -> Iterator[Problem]:
         open_failures = [job for job in self.recent_failures if not self._is_settled(job)]
         for group in _grouped(open_failures, _subject):
-            since = to_iso(min(min(job.run_at, job.scheduled_for) for job in group))
+            since = to_iso(min(job.scheduled_for for job in group))
             truncated = len(self.recent_failures) >= self._head
             yield _about("failed", group, truncated, {} if truncated else {"from": since})
 
@@ -221,8 +263,17 @@ class _Checks:
         return read_head(self._caller, kind, listing, self._head, more_ids)
 
 
+def _failing(caller: Caller, change: Change, gate: Gate) -> Problem | None:
+    action = change.get(Action, gate.tenant, gate.id)
+    if not gate.failing or not action or action.paused_at:
+        return None
+    error = gate.last_error if caller.can("operator") or not action.spec.shared else None
+    return Problem("action_failing", action.id, at=gate.status_since, reason=error)
+
+
 def _subject(job: Job) -> str:
-    return job.schedule_id or job.action
+    """A schedule, or an action's jobs that no schedule made."""
+    return job.schedule_id or f"{job.action} {job.origin}"
 
 
 def _grouped(jobs: Iterable[Job], key: Callable[[Job], str]) -> Iterable[list[Job]]:
@@ -235,7 +286,11 @@ def _grouped(jobs: Iterable[Job], key: Callable[[Job], str]) -> Iterable[list[Jo
 def _about(kind: Kind, jobs: list[Job], at_least: bool, bounds: dict[str, str] = {}) -> Problem:  # noqa: B006
     """A problem with jobs of one schedule or action. `kind` is also their status."""
     job = jobs[0]
-    subject = {"scheduleId": job.schedule_id} if job.schedule_id else {"action": job.action}
+    subject = (
+        {"scheduleId": job.schedule_id}
+        if job.schedule_id
+        else {"action": job.action, "origin": job.origin}
+    )
     return Problem(
         kind,
         job.action,

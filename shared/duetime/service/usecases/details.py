@@ -7,9 +7,10 @@ from typing import NamedTuple
 from duetime.core.errors import Unreadable
 from duetime.core.limits import MAX_BACKFILL
 from duetime.core.models.schedules import BackfillRequest
-from duetime.core.records.base import R
+from duetime.core.records.base import R, Record
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule, Work, work_of
+from duetime.core.rules import plans
 from duetime.core.times import to_ms
 from duetime.service.access import Caller, needs
 from duetime.service.lookups import plan_of, schedule_of
@@ -22,13 +23,6 @@ class Pricing(NamedTuple):
     cents: int
 
 
-class JobDetails(NamedTuple):
-    # When the job counts as stuck, if the target has accepted it and has yet to report.
-    callback_deadline: int | None
-    # What the job will cost if it is run again and succeeds.
-    retry_cents: int
-
-
 @needs("viewer")
 def pricing(caller: Caller) -> Pricing | None:
     """None for a tenant with no plan, which is never charged."""
@@ -37,16 +31,12 @@ def pricing(caller: Caller) -> Pricing | None:
 
 
 @needs("viewer")
-def job_details(caller: Caller, job_id: str) -> JobDetails:
+def retry_cents(caller: Caller, job_id: str) -> int:
+    """What the job will cost if it is run again and succeeds."""
     change = caller.runtime.read()
-    job = change.require(Job, caller.tenant, job_id)
-    schedule, plan = schedule_of(change, job), plan_of(change, caller.tenant)
-    accepted = job.status == "running" and job.attempts[-1].accepted
-    paid = schedule and schedule.spec.billing_mode == "usage"
-    return JobDetails(
-        callback_deadline=job.deadline if accepted else None,
-        retry_cents=plan.usage_price_cents if plan and paid else 0,
-    )
+    schedule = schedule_of(change, change.require(Job, caller.tenant, job_id))
+    plan = plan_of(change, caller.tenant)
+    return plans.charge(plan, schedule.spec).cents if plan and schedule else 0
 
 
 @needs("viewer")
@@ -58,9 +48,20 @@ def backfill_times(caller: Caller, schedule_id: str, period: BackfillRequest) ->
 
 
 @needs("viewer")
-def stored_jobs(caller: Caller, job_ids: Iterable[str | None]) -> set[str]:
-    """Those of these jobs that have neither expired nor been erased."""
-    return set(read_many(caller, Job, job_ids))
+def backfill_left(caller: Caller, schedule_id: str) -> int:
+    """How many of the schedule's waiting jobs are a backfill's, or were retried by hand."""
+    schedule = caller.runtime.read().require(Schedule, caller.tenant, schedule_id)
+    current = schedule.current
+    has_turn = current and current.origin == "backfill" and current.state != "running"
+    return sum(each.counts.get("backfill", 0) for each in (schedule.backlog, schedule.held)) + bool(
+        has_turn
+    )
+
+
+@needs("viewer")
+def stored(caller: Caller, kind: type[Record], ids: Iterable[str | None]) -> set[str]:
+    """Those of these ids whose records have neither expired nor been deleted."""
+    return set(read_many(caller, kind, ids))
 
 
 @needs("viewer")

@@ -4,19 +4,23 @@ Each answer reads only the head of a listing, so its cost doesn't grow with what
 """
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
-from duetime.core.models.jobs import JobStatus
+from duetime.core.models.jobs import JobFilter, JobStatus
 from duetime.core.records.base import Index, Record
 from duetime.core.records.jobs import Job
 from duetime.service.access import Caller, needs
+from duetime.service.paging import scan
 from duetime.service.ports import Listing
 from duetime.service.usecases.attention import OVERDUE_AFTER
 from duetime.service.usecases.details import read_head
+from duetime.service.usecases.job_search import search
 
 RECENT_RUNS = 500
 # Counting stops one past this.
 MAX_COUNT = 500
+MAX_SCANNED = 1000
 
 
 class Result(NamedTuple):
@@ -28,6 +32,11 @@ class RecentRuns(NamedTuple):
     results: list[Result]
     # When the oldest job that was read finished, if there are older ones still.
     cut_at: int | None
+
+
+class Count(NamedTuple):
+    jobs: int
+    at_least: bool
 
 
 class NextJob(NamedTuple):
@@ -74,3 +83,14 @@ def count_by_status(caller: Caller, kind: type[Record], statuses: Iterable[str])
         return len(caller.runtime.store.list(listing, None, MAX_COUNT + 1))
 
     return {status: count(status) for status in statuses}
+
+
+@needs("viewer")
+def count_jobs(caller: Caller, wanted: JobFilter) -> Count:
+    """How many jobs match, among the first that a list with this filter would read."""
+    source, matches = search(caller.runtime, caller.tenant, wanted, soonest_first=True)
+    scanned = list(
+        islice(scan(caller.runtime, Job, source, None, MAX_SCANNED + 1), MAX_SCANNED + 1)
+    )
+    count = sum(matches(job) for _, _, job in scanned[:MAX_SCANNED] if job)
+    return Count(count, at_least=len(scanned) > MAX_SCANNED)

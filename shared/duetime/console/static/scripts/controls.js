@@ -8,7 +8,7 @@ on("click", "[popovertarget]", (button, event) => {
   else dialog.showModal();
 });
 on("keydown", "dialog", (dialog, event) => {
-  const stops = all("button, input:not([type=hidden]), select", dialog);
+  const stops = all("button, select, input:not([type=hidden], [type=radio]), input:checked", dialog);
   if (event.shiftKey) stops.reverse();
   if (event.key !== "Tab" || event.target !== stops.at(-1)) return;
   event.preventDefault();

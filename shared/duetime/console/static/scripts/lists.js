@@ -14,5 +14,25 @@ function restoreListLinks(root) {
   }
 }
 
+/** The server writes a filter's times in UTC. This restates them in the viewer's zone. */
+function localizeFilter(form) {
+  const wall = (moment, timeZone) => moment.toLocaleString("sv", { timeZone }).replace(" ", "T");
+  for (const input of all("[data-utc]", form)) {
+    input.value = input.defaultValue && wall(new Date(`${input.defaultValue}Z`), zone());
+  }
+  form.elements.timezone.value = zone();
+  form.toggleAttribute("data-edited", true);
+}
+
+for (const form of all("main[data-list] form:has([data-utc])")) {
+  localizeFilter(form);
+  document.addEventListener("zonechange", () => localizeFilter(form));
+}
+// Blank filters stay out of the address.
+on("formdata", "form.filters", (_, { formData }) => {
+  if (!formData.get("from") && !formData.get("to")) formData.delete("timezone");
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});
+
 if (document.querySelector("main[data-list]")) memory.set(`list ${address.pathname}`, address.search);
 restoreListLinks(document);

@@ -1,0 +1,18 @@
+// Sends a bulk action's form again until its count, or its change, is complete.
+
+async function continueBulk(form) {
+  while (form?.matches("[data-continue]")) {
+    const button = form.querySelector("button");
+    button.disabled = true;
+    const body = new URLSearchParams(new FormData(form));
+    const reply = await fetch(form.action, { method: "POST", body }).catch(() => null);
+    // The same request is safe to send again, and the button does that, showing any error.
+    if (!reply?.ok || reply.redirected) return (button.disabled = false);
+    const fresh = parsed(await reply.text()).querySelector("main form");
+    showTimes(fresh);
+    form.replaceWith(fresh);
+    form = fresh;
+  }
+}
+
+all("form[data-continue]").forEach(continueBulk);
