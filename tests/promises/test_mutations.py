@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from duetime.aws.dynamodb import DynamoStore
 from duetime.core.ids import random_id
 from duetime.core.records.jobs import Job
-from duetime.core.records.reports import LedgerEntry
+from duetime.core.records.ledger import LedgerEntry
 from duetime.core.rules import pauses
 from duetime.core.rules.events import JobChanged
 from duetime.local.sqlite import SqliteStore

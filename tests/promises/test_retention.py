@@ -82,7 +82,6 @@ def test_unfinished_jobs_and_the_ledger_outlast_any_retention(world):
         "blob": 2,
         "schedule": 1,
         "ledger": 1,
-        "subtotal": 1,
         "key": 1,
     }
     user.post("/schedules/s/resume")

@@ -5,7 +5,7 @@ from collections import Counter
 from duetime.core.records.accounts import Tenant
 from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.jobs import Job
-from duetime.core.records.reports import LedgerEntry
+from duetime.core.records.ledger import LedgerEntry
 from duetime.core.records.schedules import BacklogEntry, Schedule
 from tests.promises.machine.model import TENANT
 

@@ -9,7 +9,7 @@ from duetime.core.errors import Unavailable
 from duetime.core.limits import CLOCK_TOLERANCE, FOREVER
 from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.jobs import Job
-from duetime.core.records.reports import LedgerEntry
+from duetime.core.records.ledger import LedgerEntry
 from tests.promises.machine import invariants
 from tests.promises.machine.expected_schedule import DAY, HOUR, SECOND
 from tests.promises.machine.fault_injector import FaultInjector

@@ -7,15 +7,13 @@ from collections.abc import Iterable
 from itertools import islice
 
 from duetime.core.errors import Invalid, TooLarge
-from duetime.core.limits import DAY
 from duetime.core.models.reports import Usage, UsageEntry, UsageQuery
-from duetime.core.records.base import Index
-from duetime.core.records.reports import LedgerEntry, Subtotal
+from duetime.core.records.ledger import LedgerEntry
 from duetime.core.records.schedules import work_of
 from duetime.core.times import END_OF_TIME, to_datetime, to_iso, to_ms
+from duetime.service import totals
 from duetime.service.access import Caller, needs
 from duetime.service.paging import Source, everything, page
-from duetime.service.ports import Listing
 
 MAX_CSV_ROWS = 50_000
 _MAX_CSV_BYTES = 5 * 1024 * 1024
@@ -30,29 +28,13 @@ def get_usage(caller: Caller, query: UsageQuery) -> Usage | str:
     end = to_ms(query.to) if query.to else END_OF_TIME + 1
     if end < start:
         raise Invalid(f"to: {to_iso(end)} is before `from`; swap them", field="to")
-    listing = _between(LedgerEntry.listing(caller.tenant), start, end)
+    names = [LedgerEntry.listing_of(caller.tenant, running) for running in (False, True)]
+    listing = totals.between(names, start, end)
     if query.format == "csv":
         return _whole_csv(map(_view, everything(caller.runtime, LedgerEntry, listing)))
     found = page(caller.runtime, LedgerEntry, Source(listing), query, lambda _, entry: _view(entry))
-    return Usage(
-        items=found.items, next_cursor=found.next_cursor, total_cents=_total(caller, start, end)
-    )
-
-
-def _between(name: str, start: int, end: int) -> Listing:
-    return Listing(Index.BY_OWNER, [name] if start < end else [], least=start, most=end - 1)
-
-
-def _total(caller: Caller, start: int, end: int) -> int:
-    """Whole days come from their subtotals, and only the part days at each end from entries."""
-    first_midnight = min(start + -start % DAY, end)
-    last_midnight = max(end - end % DAY, first_midnight)
-    days = _between(Subtotal.listing(caller.tenant), first_midnight, last_midnight)
-    total = sum(subtotal.cents for subtotal in everything(caller.runtime, Subtotal, days))
-    for edge in ((start, first_midnight), (last_midnight, end)):
-        listing = _between(LedgerEntry.listing(caller.tenant), *edge)
-        total += sum(each.charge.cents for each in everything(caller.runtime, LedgerEntry, listing))
-    return total
+    cents = totals.total(caller.runtime, caller.tenant, start, end)
+    return Usage(items=found.items, next_cursor=found.next_cursor, total_cents=cents)
 
 
 def _view(entry: LedgerEntry) -> UsageEntry:
