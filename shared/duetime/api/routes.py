@@ -78,6 +78,7 @@ ADMIN_ROUTES = (
     Route("GET", "/tenants", tenants.list_tenants),
     Route("PUT", "/tenants/<tenant_id>", tenants.put_tenant),
     Route("GET", "/tenants/<tenant_id>", tenants.get_tenant),
+    Route("DELETE", "/tenants/<tenant_id>", tenants.delete_tenant),
     Route("GET", "/plans", tenants.list_plans),
     Route("PUT", "/plans/<code>", tenants.put_plan),
     Route("GET", "/plans/<code>", tenants.get_plan),

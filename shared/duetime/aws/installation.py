@@ -33,7 +33,14 @@ class Installation:
         arns = frozenset(filter(None, os.environ.get("DUETIME_TARGET_ARNS", "").split(",")))
         private = os.environ.get("DUETIME_PRIVATE_TARGETS") == "true"
         return Runtime(
-            self.store, wakeups, self.settings, self.clock, private, arns, trust_period=SECOND
+            self.store,
+            wakeups,
+            self.settings,
+            self.clock,
+            private,
+            arns,
+            trust_period=SECOND,
+            index_lag=5 * MINUTE,
         )
 
     def scheduler(self) -> Scheduler:

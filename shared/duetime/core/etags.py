@@ -5,10 +5,14 @@ from hashlib import blake2b
 import msgspec
 
 from duetime.core.errors import Changed
+from duetime.core.values import Value, known_fields
 
 
 def etag_of(*settings: object) -> str:
-    return f'"{blake2b(msgspec.json.encode(settings), digest_size=12).hexdigest()}"'
+    """The same for equal settings, whether a default was stated or left out."""
+    plain = [known_fields(each) if isinstance(each, Value) else each for each in settings]
+    text = msgspec.json.encode(plain, order="sorted")
+    return f'"{blake2b(text, digest_size=12).hexdigest()}"'
 
 
 def require_match(if_match: str | None, etag: str | None, what: str) -> None:

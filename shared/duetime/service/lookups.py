@@ -1,9 +1,9 @@
 """Finding the records that others refer to."""
 
-from duetime.core.errors import Invalid, shown
+from duetime.core.errors import Invalid, NotFound, shown
 from duetime.core.records.accounts import Plan, Tenant
 from duetime.core.records.actions import ECHO, Action, action_owner
-from duetime.core.records.base import GLOBAL
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules.events import Account
@@ -12,6 +12,22 @@ from duetime.service.change import Change
 
 def tenant_of(change: Change, tenant: str) -> Tenant:
     return change.require(Tenant, GLOBAL, tenant)
+
+
+def is_deleted(change: Change, tenant: str) -> bool:
+    """`default` can't be deleted, so an installation with one tenant reads nothing for this."""
+    found = None if tenant == DEFAULT_TENANT else change.get(Tenant, GLOBAL, tenant)
+    return bool(found and found.deleted_at)
+
+
+def live_tenant(change: Change, tenant: str) -> Tenant:
+    if is_deleted(change, tenant):
+        raise deleted_tenant(tenant)
+    return tenant_of(change, tenant)
+
+
+def deleted_tenant(tenant: str) -> NotFound:
+    return NotFound(f"the tenant {tenant} was deleted; only its usage can still be read")
 
 
 def plan_of(change: Change, tenant: str) -> Plan | None:

@@ -6,7 +6,7 @@ from random import uniform
 from typing import TypeVar
 
 from duetime.core.errors import Contended, DuetimeError, Unavailable
-from duetime.core.limits import FOREVER
+from duetime.core.limits import FOREVER, SECOND
 from duetime.core.records.base import Known
 from duetime.core.settings import Settings
 from duetime.service.change import Change, Snapshot
@@ -30,6 +30,8 @@ class Runtime:
     target_arns: frozenset[str] | None = None
     # How long a worker may act on an action or plan that it has read. 0 where a lock protects it.
     trust_period: int = 0
+    # The longest from a change's decision until the store's lists show it.
+    index_lag: int = 10 * SECOND
     # The time by which records expire, where that must not follow a jump of the clock.
     settled_time: Callable[[], int] | None = None
     _last_serial: int = 0

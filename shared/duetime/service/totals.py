@@ -1,6 +1,7 @@
 """The total of any range of a ledger: the difference of two running totals, and a few entries."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, islice
 
 from msgspec.structs import replace
@@ -28,8 +29,15 @@ def between(names: list[str], start: int, end: int) -> Listing:
     return Listing(Index.BY_OWNER, names if start < end else [], least=start, most=end - 1)
 
 
-def roll_up(runtime: Runtime, change: Change, request: RollUp) -> None:
+def roll_up(runtime: Runtime, key: str) -> None:
     """Writes the next running totals, once the index is sure to show all that they count."""
+    runtime.change(partial(_roll_up, runtime, key))
+
+
+def _roll_up(runtime: Runtime, key: str, change: Change) -> None:
+    request = change.read(key)
+    if not isinstance(request, RollUp) or request.at > change.now:
+        return
     settled = request.through + runtime.index_lag
     if change.now < settled:
         change.put(replace(request, at=settled, claim=None))

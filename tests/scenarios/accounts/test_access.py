@@ -84,6 +84,7 @@ TABLE = [
     Row("PUT /actions/<service>/<action>", "manager", 200, ACTION),
     Row("PUT /schedules/<schedule_id>", "editor", 200, ECHO | {"every": "1h"}),
     Row("PUT /works/<work_id>", "editor", 200, ECHO),
+    Row("DELETE /tenants/<tenant_id>", "operator", 403),
 ]
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from duetime.core.settings import Settings
 from duetime.service import totals
-from duetime.service.runtime import Runtime
 from duetime.service.engine.engine import Engine
+from duetime.service.runtime import Runtime
 from tests.worlds.clock import ms
 from tests.worlds.receiver import Crash
 

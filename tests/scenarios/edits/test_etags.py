@@ -76,6 +76,14 @@ def test_if_match_takes_each_usual_form(world, form):
     assert world.call("PATCH", "/actions/a/b", {}, {"If-Match": form.format(etag)}).status == 200
 
 
+def test_stating_a_default_changes_no_etag(world):
+    defaults = {"timezone": "UTC", "overlap": "skip", "tags": []}
+    stated = world.put("/schedules/s", **ECHO, every="1m", **defaults)["etag"]
+    world.advance("2m")
+    assert world.get("/schedules/s")["etag"] == stated
+    assert world.put("/schedules/s", **ECHO, every="1m")["etag"] == stated
+
+
 def test_lists_carry_the_etags(world):
     for path, body, *_ in RESOURCES[:3]:
         etag = world.put(path, **body)["etag"]

@@ -3,7 +3,16 @@
 from duetime.core.calendar.steps import CADENCES, Cadence
 from duetime.core.errors import NotFound, shown
 from duetime.core.models.accounts import Role
-from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, IndexKey, Listings, Record
+from duetime.core.records import lanes
+from duetime.core.records.base import (
+    DEFAULT_TENANT,
+    GLOBAL,
+    UNLISTED,
+    Due,
+    IndexKey,
+    Listings,
+    Record,
+)
 
 
 class Tenant(Record, frozen=True, kw_only=True):
@@ -16,10 +25,33 @@ class Tenant(Record, frozen=True, kw_only=True):
     # Up to when each of the plan's two allowances is used.
     first_runs_until: int = 0
     manual_runs_until: int = 0
+    # The record of a deleted tenant stays, so that its id and its ledger never pass to another.
+    deleted_at: int | None = None
 
     @property
     def listings(self) -> Listings:
-        return Listings(IndexKey(self.listing(GLOBAL)))
+        return UNLISTED if self.deleted_at else Listings(IndexKey(self.listing(GLOBAL)))
+
+
+class Erasure(Record, frozen=True, kw_only=True):
+    """How far the erasing of a deleted tenant's records has come."""
+
+    kind = "erasure"
+
+    at: int
+    # The last pass finds what was written too late for the first.
+    last_pass: bool = False
+    # Which list of records is being erased, and the last of its entries that was dealt with.
+    stage: int = 0
+    after: tuple[int, str] | None = None
+
+    @property
+    def position(self) -> object:
+        return self.last_pass, self.stage, self.after
+
+    @property
+    def due(self) -> Due:
+        return Due(lanes.TOMBSTONES, self.at)
 
 
 class Plan(Record, frozen=True, kw_only=True):

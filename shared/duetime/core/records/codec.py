@@ -23,6 +23,7 @@ _TYPES = {
     each.kind: each
     for each in (
         accounts.ApiKey,
+        accounts.Erasure,
         accounts.Plan,
         accounts.Providers,
         accounts.Tenant,

@@ -1,7 +1,7 @@
 """An action's gate: what all workers have to agree on before they start its attempts."""
 
 from duetime.core.records import lanes
-from duetime.core.records.base import UNLISTED, Due, IndexKey, Listings, Record
+from duetime.core.records.base import Due, IndexKey, Listings, Record
 
 
 class Gate(Record, frozen=True, kw_only=True):
@@ -46,10 +46,11 @@ class Gate(Record, frozen=True, kw_only=True):
 
     @property
     def listings(self) -> Listings:
+        of_tenant = IndexKey(self.listing(self.tenant))
         if not self.failing:
-            return UNLISTED
+            return Listings(extra=of_tenant)
         everyones = IndexKey(self.listing("_", "failing"))
-        return Listings(IndexKey(self.listing(self.tenant, "failing")), everyones)
+        return Listings(IndexKey(self.listing(self.tenant, "failing")), everyones, of_tenant)
 
 
 class OutageMark(Record, frozen=True, kw_only=True):

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from duetime.core.limits import MINUTE, SECOND
+from duetime.core.records.accounts import Erasure
 from duetime.core.records.base import Record
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
@@ -41,7 +42,7 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
         # An ordinary delivery nearly always ends before its deadline.
         awaited = after.status == "pending" or (after.attempts and after.attempts[-1].accepted)
         return wake_times(after, now, until) if awaited and moved and not after.parked else []
-    if isinstance(after, Gate):
+    if isinstance(after, Gate | Erasure):
         return wake_times(after, now, until) if moved else []
     if not isinstance(after, Schedule):
         return []

@@ -13,22 +13,24 @@ from msgspec.structs import replace
 from duetime.core.errors import Contended, Unavailable
 from duetime.core.limits import FOREVER, MINUTE
 from duetime.core.records import lanes
-from duetime.core.records.accounts import Plan, Tenant
+from duetime.core.records.accounts import Erasure, Plan, Tenant
 from duetime.core.records.actions import Action
 from duetime.core.records.base import Known
 from duetime.core.records.documents import BlobTombstone
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
+from duetime.core.records.ledger import RollUp
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import admission
 from duetime.core.rules.attempts import Outcome
 from duetime.core.settings import Settings
-from duetime.service import documents
+from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery
-from duetime.service.engine import outcomes, starting
+from duetime.service.engine import outcomes, starting, tenant_erasure
 from duetime.service.engine.admitting import Admitter
 from duetime.service.engine.capacity import Capacity
+from duetime.service.lookups import is_deleted
 from duetime.service.ports import Sender
 from duetime.service.runtime import Runtime
 
@@ -40,6 +42,8 @@ SET_ASIDE = MINUTE
 _HELD_UP_SECONDS = 0.25
 # What an attempt depends on, though its commit doesn't write it.
 _READ_ONLY = tuple(f"{each.kind}/" for each in (Action, Plan, Tenant))
+# Background work, by the kind of record that stands for it. It makes commits of its own.
+_CHORES = {Erasure.kind: tenant_erasure.take_step, RollUp.kind: totals.roll_up}
 
 
 @dataclass
@@ -62,10 +66,15 @@ class Engine:
         """Looks at each record, and does what is due. A key with nothing due is harmless."""
         started = self.runtime.clock.monotonic()
         begun = Begun(Admitter(self.runtime, self.capacity, time_left))
-        gate_keys = [key for key in keys if key.startswith(Gate.kind)]
-        for key in gate_keys:
-            self._tend(key, begun)
-        self._process([key for key in keys if key not in gate_keys] if gate_keys else keys, begun)
+        ordinary = []
+        for key in keys:
+            if (kind := key.partition("/")[0]) == Gate.kind:
+                self._tend(key, begun)
+            elif kind in _CHORES:
+                self._do_chore(kind, key, begun)
+            else:
+                ordinary.append(key)
+        self._process(ordinary, begun)
         answered, unanswered = begun.admitter.reserve()
         self._process(answered, begun)
         begun.unseen += unanswered
@@ -137,6 +146,12 @@ class Engine:
         else:
             self._process(admitted, begun)
 
+    def _do_chore(self, kind: str, key: str, begun: Begun) -> None:
+        try:
+            _CHORES[kind](self.runtime, key)
+        except Exception as error:
+            self._note_failure(key, error, begun)
+
     def _note_failure(self, key: str, error: Exception, begun: Begun) -> None:
         if isinstance(error, Unavailable):
             begun.unseen.append(key)
@@ -189,6 +204,8 @@ def process_due(key: str, change: Change, admitter: Admitter) -> Delivery | None
     if not record or not (due := record.due) or due.at > change.now:
         return None
     match record:
+        case Job() | Schedule() if is_deleted(change, record.tenant):
+            tenant_erasure.erase(key, change)
         case Job(status="pending") if not record.incarnation or change.settings.schedules_enabled:
             return starting.start(change, record, admitter)
         case Job(status="pending", parked=True):

@@ -13,7 +13,7 @@ from duetime.core.records.base import GLOBAL
 from duetime.core.records.sessions import Session
 from duetime.service.access import Caller, authenticate
 from duetime.service.change import Change
-from duetime.service.lookups import tenant_of
+from duetime.service.lookups import is_deleted, live_tenant
 from duetime.service.runtime import Runtime
 
 SESSION_LIFE = 7 * DAY
@@ -50,16 +50,19 @@ class Sessions:
         if not session or session.link:
             return None
         if not session.key_id:
-            return Caller(self.runtime, session.acting_in, "operator")
-        key = change.get(ApiKey, GLOBAL, session.key_id)
-        return Caller(self.runtime, key.owner, key.role, key.id) if key else None
+            caller = Caller(self.runtime, session.acting_in, "operator")
+        elif key := change.get(ApiKey, GLOBAL, session.key_id):
+            caller = Caller(self.runtime, key.owner, key.role, key.id)
+        else:
+            return None
+        return None if is_deleted(change, caller.tenant) else caller
 
     def switch(self, caller: Caller, token: str, tenant: str) -> None:
         caller.require("operator", "switching tenant")
 
         def decide(change: Change) -> None:
             if session := self._find(change, token):
-                change.put(replace(session, acting_in=tenant_of(change, tenant).id))
+                change.put(replace(session, acting_in=live_tenant(change, tenant).id))
 
         self.runtime.change(decide)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from duetime.core.calendar.steps import CADENCES
-from duetime.core.errors import Invalid, shown
+from duetime.core.errors import Conflict, Invalid, shown
 from duetime.core.models.accounts import (
     PlanRequest,
     PlanView,
@@ -14,13 +14,13 @@ from duetime.core.models.accounts import (
     TenantRequest,
     TenantView,
 )
-from duetime.core.models.base import Page, PageQuery
-from duetime.core.records.accounts import SHIPPED, Plan, Providers, Tenant
-from duetime.core.records.base import GLOBAL, Index, R
+from duetime.core.models.base import Deleted, Page, PageQuery
+from duetime.core.records.accounts import SHIPPED, Erasure, Plan, Providers, Tenant
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Index, R
 from duetime.core.rules import plans
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.lookups import own_action
+from duetime.service.lookups import live_tenant, own_action
 from duetime.service.paging import Source, V, page
 from duetime.service.ports import IndexEntry, Listing
 
@@ -34,6 +34,8 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
 
     def decide(change: Change) -> tuple[Tenant, bool]:
         before = change.get(Tenant, GLOBAL, tenant_id)
+        if before and before.deleted_at:
+            raise Conflict(f"the tenant {tenant_id} was deleted, and its id can't be used again")
         if body.plan and not change.get(Plan, GLOBAL, body.plan):
             raise Invalid(
                 f"plan: there is no plan {shown(body.plan)}; GET /plans lists them", field="plan"
@@ -58,7 +60,23 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
 def get_tenant(caller: Caller, tenant_id: str) -> TenantView:
     """Read a tenant."""
     _own(caller, tenant_id)
-    return _tenant_view(caller.runtime.read().require(Tenant, GLOBAL, tenant_id))
+    return _tenant_view(live_tenant(caller.runtime.read(), tenant_id))
+
+
+@needs("operator")
+def delete_tenant(caller: Caller, tenant_id: str) -> Deleted:
+    """Stop all of a tenant's work, and erase its records in the background. Its ledger stays."""
+    if tenant_id == DEFAULT_TENANT:
+        raise Conflict(f"the tenant {DEFAULT_TENANT} is the operator's own, and can't be deleted")
+
+    def decide(change: Change) -> None:
+        tenant = live_tenant(change, tenant_id)
+        change.put(replace(tenant, deleted_at=change.now, notify_action=None))
+        change.put(Erasure(tenant=tenant_id, id="all", at=change.now))
+
+    caller.runtime.change(decide)
+    caller.runtime.wait_for_readers()
+    return Deleted()
 
 
 @needs("operator")

@@ -21,7 +21,7 @@ _MAX_CSV_BYTES = 5 * 1024 * 1024
 _FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])""")  # noqa: RUF001
 
 
-@needs("viewer")
+@needs("viewer", even_if_deleted=True)
 def get_usage(caller: Caller, query: UsageQuery) -> Usage | str:
     """The ledger's entries, oldest first, with the total of the whole range. Also as CSV."""
     start = to_ms(query.start) if query.start else 0

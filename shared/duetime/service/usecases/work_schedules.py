@@ -109,8 +109,8 @@ def _require_match(caller: Caller, change: Change, work_id: str) -> None:
 
 def _etag(work: Work, schedule: Schedule | None) -> str:
     """The action and the payload are left out, as they are the work's settings."""
-    own = schedule and (replace(schedule.spec, action=""), schedule.paused, schedule.ended)
-    return etag_of(own, work.always_create_pull_request, work.provider_overrides)
+    own = (replace(schedule.spec, action=""), schedule.paused, schedule.ended) if schedule else ()
+    return etag_of(*own, work.always_create_pull_request, work.provider_overrides)
 
 
 def _with_options(work: Work, body: WorkScheduleRequest) -> Work:
