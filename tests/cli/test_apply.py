@@ -41,8 +41,8 @@ def apply(duetime, monkeypatch):
     return apply
 
 
-def schedule(terms):
-    return f"schedules:\n  s:\n    action: chat/send\n    every: 1h\n    {terms}\n"
+def schedule(settings):
+    return f"schedules:\n  s:\n    action: chat/send\n    every: 1h\n    {settings}\n"
 
 
 def test_a_file_is_applied_once(apply, local):
@@ -204,7 +204,7 @@ def test_a_url_is_enough_for_a_target(apply, local):
     assert local.get("/actions/a/b")["target"]["url"] == "https://a.example/secret-path"
 
 
-def test_anchors_share_terms(apply, local):
+def test_anchors_share_settings(apply, local):
     apply("schedules:\n  a: &usual {action: chat/send, every: 1h}\n  b: {<<: *usual, every: 2h}")
     assert [each["every"] for each in local.items("/schedules")] == ["1h", "2h"]
 

@@ -22,7 +22,9 @@ def test_only_init_creates_a_store(terminal, tmp_path):
 
 
 @pytest.mark.parametrize("line", ["--path a job list", "job --path a list", "job list --path=a"])
-def test_a_place_may_stand_anywhere_and_wins_over_the_environment(terminal, monkeypatch, line):
+def test_a_connection_option_may_stand_anywhere_and_wins_over_the_environment(
+    terminal, monkeypatch, line
+):
     monkeypatch.setenv("DUETIME_URL", "not-even-a-url")
     terminal("init --path a")
     terminal("--path a run system echo")
@@ -43,7 +45,7 @@ def test_a_place_may_stand_anywhere_and_wins_over_the_environment(terminal, monk
         ("serve --handler chat/send", "NAME=VALUE"),
     ],
 )
-def test_an_unclear_place_is_refused(terminal, line, cause):
+def test_an_unclear_connection_is_refused(terminal, line, cause):
     assert cause in terminal.error(line)
 
 

@@ -64,7 +64,7 @@ def test_a_mistake_is_named_and_stores_nothing(duetime, local, line, cause):
 
 @pytest.mark.parametrize("name", ["path", "url", "agent", "tenant"])
 @pytest.mark.parametrize("line", ["run chat send --{} x", "run --{}=x chat send"])
-def test_a_place_after_run_is_refused_with_both_remedies(duetime, name, line):
+def test_a_connection_option_after_run_is_refused_with_both_remedies(duetime, name, line):
     error = duetime.error(line.format(name))
     assert f"duetime --{name} VALUE run" in error
     assert f"""--payload '{{"{name}": """ in error
@@ -103,8 +103,8 @@ def test_a_flag_that_is_plainly_a_field_is_accepted(duetime, local, flags):
 
 def test_wait_tells_each_attempt_and_exits_with_the_outcome(duetime, local):
     local.receiver.answers = [(503, b"busy", None), 200]
-    story = duetime("run chat send --wait")
-    assert all(part in story for part in ("Attempt 1", "503", "busy", "Attempt 2", "succeeded"))
+    output = duetime("run chat send --wait")
+    assert all(part in output for part in ("Attempt 1", "503", "busy", "Attempt 2", "succeeded"))
     local.receiver.default = 500
     failed = duetime.run("run chat send --max-attempts 2 --wait --json")
     assert (failed.exit_code, len(json.loads(failed.stdout)["data"]["attempts"])) == (1, 2)

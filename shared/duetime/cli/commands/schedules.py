@@ -32,11 +32,13 @@ def set_schedule(
     $ duetime schedule set digest --action chat/send --cron '0 9 * * MON-FRI'
     $ duetime schedule set digest --timezone Europe/Paris --unset end-at
     """
-    session, schedule = Session.of(ctx), None
+    session, exists = Session.of(ctx), False
     if not replace:
         with suppress(NotFound):
-            schedule = session.client.schedules.update(schedule_id, **fields)
-    if not schedule:
+            exists = bool(session.client.schedules.get(schedule_id))
+    if exists:
+        schedule = session.client.schedules.update(schedule_id, **fields)
+    else:
         if not fields.get("action"):
             cause = (
                 "--replace resets the rest" if replace else f"there is no schedule {schedule_id}"

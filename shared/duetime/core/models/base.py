@@ -28,12 +28,12 @@ M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
 
-def _first_hundred(data: object) -> object:
-    """Nothing takes so many keys, and a fault for each of half a million would take seconds."""
+def _first_hundred_keys(data: object) -> object:
+    """No model has that many fields, and an error for each of 500,000 would take seconds."""
     return dict(islice(data.items(), 100)) if isinstance(data, dict) and len(data) > 100 else data
 
 
-FewKeys = BeforeValidator(_first_hundred)
+FewKeys = BeforeValidator(_first_hundred_keys)
 
 
 class Model(BaseModel):
@@ -50,7 +50,7 @@ class Model(BaseModel):
 
 class Request(Model):
     model_config = ConfigDict(extra="forbid", strict=True)
-    _few_keys = model_validator(mode="before")(staticmethod(_first_hundred))
+    _few_keys = model_validator(mode="before")(staticmethod(_first_hundred_keys))
 
 
 class Query(Model):
@@ -79,18 +79,18 @@ def named(pattern: str, what: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _spelled(pattern: str) -> WithJsonSchema:
+def _pattern_schema(pattern: str) -> WithJsonSchema:
     return WithJsonSchema({"type": "string", "pattern": f"^{pattern}$"})
 
 
-Name = Annotated[str, named(NAME, "a valid name; use"), _spelled(NAME)]
+Name = Annotated[str, named(NAME, "a valid name; use"), _pattern_schema(NAME)]
 ActionName = Annotated[
     str,
     named(f"{NAME}/{NAME}", "an action; write service/action, each part"),
-    _spelled(f"{NAME}/{NAME}"),
+    _pattern_schema(f"{NAME}/{NAME}"),
 ]
 ScheduleId = Annotated[
-    str, named(f"(work:)?{NAME}", "a schedule id; use"), _spelled(f"(work:)?{NAME}")
+    str, named(f"(work:)?{NAME}", "a schedule id; use"), _pattern_schema(f"(work:)?{NAME}")
 ]
 Label = Annotated[str, Field(min_length=1, max_length=256)]
 Time = Annotated[
@@ -123,51 +123,51 @@ class Deleted(Reply):
 
 
 def parse(model: type[M], data: object) -> M:
-    """Validates outside input. The first fault becomes an error that names field and value."""
+    """Validates outside input. The first error is raised as Invalid, naming field and value."""
     try:
         return model.model_validate(data, by_name=False)
     except ValidationError as failure:
-        faults = failure.errors(include_url=False)
+        errors = failure.errors(include_url=False)
         # A misspelt field is also a missing one, and the misspelling is the cause.
-        fault = next((f for f in faults if f["type"] == "extra_forbidden"), faults[0])
-        raise _refusal(model, fault) from None
+        error = next((f for f in errors if f["type"] == "extra_forbidden"), errors[0])
+        raise _to_invalid(model, error) from None
 
 
 class FieldError(ValueError):
-    """Raised by a check that spans fields, to say which of them is at fault."""
+    """Raised by a check that spans fields, to say which of them is wrong."""
 
     def __init__(self, field: str, message: str) -> None:
         super().__init__(message)
         self.field = field
 
 
-def _refusal(model: type[BaseModel], fault: ErrorDetails) -> Invalid:
-    cause: Any = fault.get("ctx", {}).get("error")
-    path = [*fault["loc"], *([cause.field] if isinstance(cause, FieldError) else [])]
+def _to_invalid(model: type[BaseModel], error: ErrorDetails) -> Invalid:
+    cause: Any = error.get("ctx", {}).get("error")
+    path = [*error["loc"], *([cause.field] if isinstance(cause, FieldError) else [])]
     if path[:1] == ["target"]:
         del path[1:2]  # pydantic names the union's member here.
     steps = (f"[{p}]" if isinstance(p, int) else f".{repr(p[:64])[1:-1]}" for p in path)
     field = "".join(steps).lstrip(".")
-    if fault["type"] == "extra_forbidden":
-        message = f"unknown field; {_instead_of(model, fault['loc'])}"
-    elif fault["type"] == "missing":
+    if error["type"] == "extra_forbidden":
+        message = f"unknown field; {_suggestion(model, error['loc'])}"
+    elif error["type"] == "missing":
         message = "this field is required"
     elif cause:
         message = str(cause)
     else:
-        rule = "Input should be a JSON object" if fault["type"] == "model_type" else fault["msg"]
+        rule = "Input should be a JSON object" if error["type"] == "model_type" else error["msg"]
         # A target holds credentials, which must not come back in an error.
         secret = not field or field.startswith("target")
-        value = "the value" if secret else shown(fault["input"])
+        value = "the value" if secret else shown(error["input"])
         message = f"{value} is not accepted; {rule[0].lower()}{rule[1:300]}"
     return Invalid(f"{field}: {message}" if field else message, field=field or None)
 
 
-def _instead_of(kind: object, path: Sequence[int | str]) -> str:
-    """Not "remove it": a job without its misnamed time would run at once."""
+def _suggestion(kind: object, path: Sequence[int | str]) -> str:
+    """Never advises removing the field: a job without its misnamed time would run at once."""
     fields = {f.alias or name: f for m in _models(kind) for name, f in m.model_fields.items()}
     if inner := next((step for step in path[:-1] if step in fields), None):
-        return _instead_of(fields[str(inner)].annotation, path[path.index(inner) + 1 :])
+        return _suggestion(fields[str(inner)].annotation, path[path.index(inner) + 1 :])
     known = {name.lower(): name for name in fields if name != path[-1]}
     if near := get_close_matches(str(path[-1])[:64].lower(), known, 1, cutoff=0.75):
         return f"did you mean {known[near[0]]}?"
