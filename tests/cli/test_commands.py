@@ -112,6 +112,8 @@ def test_preview_needs_no_store_and_leaves_none(terminal, tmp_path, when, first)
 
 def test_a_new_tenant_gets_as_far_as_a_usage_total(duetime, local):
     duetime("plan set pro --max-works 2 --cadences 'daily, weekly' --usage-price-cents 120")
+    big = "plan set big --max-works 9 --cadences daily --usage-price-cents 1 --max-jobs-per-day 50"
+    assert duetime.data(big)["maxJobsPerDay"] == 50
     duetime("provider set ai anthropic openai")
     duetime("action set site/build https://a.example --shared")
     duetime("tenant set acme --plan pro")
@@ -125,6 +127,14 @@ def test_a_new_tenant_gets_as_far_as_a_usage_total(duetime, local):
     assert duetime("usage --tenant acme --csv").startswith("jobId,")
     assert "cancelled" in duetime("--tenant acme work unschedule blog")
     assert duetime.data("tenant set acme --plan ''")["plan"] is None
+
+
+def test_a_tenant_is_deleted_only_once_that_is_confirmed(duetime):
+    duetime("tenant set acme")
+    assert "Give --yes" in duetime.error("tenant delete acme")
+    assert "acme" in duetime("tenant list")
+    duetime("tenant delete acme --yes")
+    assert "acme" not in duetime("tenant list")
 
 
 def test_a_new_key_alone_is_on_standard_output(duetime, monkeypatch):

@@ -30,6 +30,10 @@ class Tenants(Resource):
     def get(self, tenant_id: str) -> TenantView:
         return self._api.get(TenantView, f"/tenants/{wire.path_part(tenant_id, 'tenant')}")
 
+    def delete(self, tenant_id: str) -> Deleted:
+        """Stop all its work and erase its records. Its ledger stays, and its id stays taken."""
+        return self._api.delete(Deleted, f"/tenants/{wire.path_part(tenant_id, 'tenant')}")
+
     def list(self) -> Listing[TenantView]:
         return Listing(self._api, Page[TenantView], "/tenants")
 

@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from duetime.cli.fields import Fields, model_options
-from duetime.cli.layout import table
+from duetime.cli.layout import count, table
 from duetime.cli.lists import fetch, show_list
-from duetime.cli.options import All, Cursor, Limit, argument, split_words
+from duetime.cli.options import All, Cursor, Limit, Yes, argument, split_words
 from duetime.cli.session import Session
+from duetime.cli.terminal import confirm, say
 from duetime.core.models.accounts import (
     PlanRequest,
     PlanView,
@@ -62,6 +63,20 @@ def tenant_info(ctx: typer.Context, tenant_id: TenantId) -> None:
     session.show(
         session.client.tenants.get(tenant_id), lambda found: table(_TENANT, [_tenant(found)])
     )
+
+
+@tenants.command("delete")
+def delete_tenant(ctx: typer.Context, tenant_id: TenantId, yes: Yes = False) -> None:
+    """Stop all of a tenant's work, and erase everything but its ledger.
+
+    $ duetime tenant delete acme
+    """
+    session = Session.of(ctx)
+    tenant = session.client.tenants.get(tenant_id)
+    schedules = count(tenant.active_schedules, "active schedule")
+    confirm(f"This erases {tenant_id}, with {schedules}. Its id can't be used again.", yes)
+    deleted = session.client.tenants.delete(tenant_id)
+    session.show(deleted, lambda _: say(f"Deleted the tenant {tenant_id}"))
 
 
 @plans.command("set")
