@@ -1,17 +1,16 @@
 """Erasing a job, with everything that holds its payload or what its target answered."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Conflict, Unreadable
+from duetime.core.errors import Conflict
 from duetime.core.ids import derived_id, job_id
 from duetime.core.limits import HOUR
 from duetime.core.records.base import Index
-from duetime.core.records.documents import BlobTombstone
+from duetime.core.records.documents import BlobTombstone, Document
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.service import documents
@@ -33,29 +32,35 @@ def obstacle(job: Job) -> str | None:
 
 def erase_job(change: Change, key: str) -> Job | None:
     """Returns the job as it was. A damaged one goes too, though its belongings can't be found."""
-    job = None
-    with suppress(Unreadable):
-        if isinstance(record := change.read(key), Job):
-            if reason := obstacle(job := record):
-                raise Conflict(reason)
-            _erase_belongings(change, job)
+    job = change.read_if_sound(key)
+    if isinstance(job, Job):
+        if reason := obstacle(job):
+            raise Conflict(reason)
+        _erase_belongings(change, job)
     change.delete(key)
-    return job
+    return job if isinstance(job, Job) else None
 
 
 def erase_unshared_payloads(runtime: Runtime, erased: Iterable[Job]) -> None:
     """Erases each payload of these jobs that their schedule has dropped and no other job shows."""
-    shared = {job.payload.blob: job for job in erased if job.incarnation and job.payload}
-    for blob, job in shared.items():
-        if not blob or not runtime.read().exists(BlobTombstone.key_of(job.tenant, blob)):
-            continue
-        name = Job.listing(job.tenant, "of", job.schedule_id or "")
-        # The jobs that share a payload ran one after another, so the nearest are enough.
-        older = Listing(Index.BY_PARENT, [name], descending=True, most=job.serial)
-        newer = Listing(Index.BY_PARENT, [name], least=job.serial)
-        neighbours = (islice(everything(runtime, Job, side), MAX_SCAN) for side in (older, newer))
-        if all(other.payload != job.payload for other in chain(*neighbours)):
-            runtime.change(partial(documents.erase, tenant=job.tenant, document=job.payload))
+    dropped, change = defaultdict[tuple[str, str], set[str]](set), runtime.read()
+    for job in erased:
+        blob = job.payload.blob if job.incarnation and job.payload else None
+        if blob and change.exists(BlobTombstone.key_of(job.tenant, blob)):
+            dropped[job.tenant, job.schedule_id or ""].add(blob)
+    for (tenant, schedule_id), blobs in dropped.items():
+        unshown = _shown_by_none(runtime, Job.listing(tenant, "of", schedule_id), blobs)
+        runtime.changes(
+            [partial(documents.erase, tenant=tenant, document=Document(blob=b)) for b in unshown]
+        )
+
+
+def _shown_by_none(runtime: Runtime, listing: str, blobs: set[str]) -> set[str]:
+    """Of a schedule with too many jobs to read, the payloads are left to their tombstones."""
+    for read, job in enumerate(everything(runtime, Job, Listing(Index.BY_PARENT, [listing]))):
+        if not (blobs := blobs - {job.payload and job.payload.blob}) or read == MAX_SCAN:
+            return set()
+    return blobs
 
 
 def _erase_belongings(change: Change, job: Job) -> None:
@@ -76,8 +81,8 @@ def _unquote(change: Change, job: Job) -> None:
     ids += (derived_id("job_failed", hour) for hour in hours)
     change.snapshot.fetch(Notification.key_of(job.tenant, id) for id in ids)
     for id in ids:
-        notification = change.get(Notification, job.tenant, id)
-        if notification and notification.job_id == job.id:
+        notification = change.read_if_sound(Notification.key_of(job.tenant, id))
+        if isinstance(notification, Notification) and notification.job_id == job.id:
             message = f"Job {job.id} ({job.action}) failed, and has since been erased"
             change.put(replace(notification, message=message))
             # Its delivery, whose payload is the notification. A late answer to it finds no job.

@@ -13,11 +13,15 @@ class KeyHolder(Record, frozen=True, kw_only=True):
 
     kind = "holder"
 
-    job_id: str
+    job_key: str
 
-    @staticmethod
-    def id_of(user_key: str) -> str:
-        return derived_id(user_key)
+    @classmethod
+    def of(cls, job: Job) -> "KeyHolder":
+        return cls(tenant=job.tenant, id=derived_id(job.user_key), job_key=job.key)
+
+    @classmethod
+    def key_for(cls, tenant: str, user_key: str) -> str:
+        return cls.key_of(tenant, derived_id(user_key))
 
 
 class TagEntry(Record, frozen=True, kw_only=True):

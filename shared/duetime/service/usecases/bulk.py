@@ -19,6 +19,7 @@ from duetime.core.records.jobs import Job
 from duetime.service import erasure, paging
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
+from duetime.service.engine import labels
 from duetime.service.ports import IndexEntry
 from duetime.service.runtime import Runtime
 from duetime.service.usecases import job_controls, scheduling
@@ -104,7 +105,8 @@ class _Part:
             last = entry
             if job and self.matches(job):
                 self.matched += 1
-                chosen += [job] * self._is_eligible(job)
+                if self._is_eligible(job):
+                    chosen.append(job)
             if len(chosen) == _CHUNK:
                 self._change(chosen)
                 chosen, out_of_time = [], self.runtime.clock.monotonic() >= deadline
@@ -120,8 +122,8 @@ class _Part:
         self.eligible += len(jobs)
         if self.request.dry_run or not jobs:
             return
-        keys = [job.key for job in jobs]
-        results = self.runtime.changes([partial(self._change_one, key) for key in keys], keys)
+        keys = [key for job in jobs for key in (job.key, *labels.keys_of(job))]
+        results = self.runtime.changes([partial(self._change_one, job.key) for job in jobs], keys)
         changed = [job for job in results if isinstance(job, Job)]
         self.changed += len(changed)
         if self.request.operation == "delete":

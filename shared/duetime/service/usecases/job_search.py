@@ -108,5 +108,6 @@ def _by_status(tenant: str, wanted: JobFilter, soonest: bool) -> Source:
         least = to_ms(wanted.start) * 1000 if wanted.start else 0
         return Source(Listing(Index.EXTRA, [Job.listing(tenant, "soonest")], least=least))
     groups = [wanted.status] if wanted.status else [*get_args(JobStatus)]
-    groups += ["retrying"] * ("pending" in groups)
+    if "pending" in groups:
+        groups.append("retrying")
     return Source(Listing(Index.BY_OWNER, [Job.listing(tenant, each) for each in groups], True))

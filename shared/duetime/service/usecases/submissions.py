@@ -75,6 +75,8 @@ def ticket(job: Job, scheduled: bool = False) -> Ticket:
 def _submit(caller: Caller, change: Change, orders: list[_Order]) -> list[Ticket]:
     runtime, tenant = caller.runtime, caller.tenant
     keys = _records_read(tenant, orders)
+    if len(orders) > 1:
+        keys += _replaced_records(change, tenant, orders)
     if plan := plan_of(change, tenant):
         change.snapshot.fetch(keys)
         quotas.check(change, tenant, plan, _count_new(change, tenant, orders))
@@ -131,8 +133,17 @@ def _records_read(tenant: str, orders: list[_Order]) -> list[str]:
         if idempotency_key:
             keys += idempotency.record_keys(tenant, idempotency_key)
         if request.key:
-            keys.append(KeyHolder.key_of(tenant, KeyHolder.id_of(request.key)))
+            keys.append(KeyHolder.key_for(tenant, request.key))
     return keys
+
+
+def _replaced_records(change: Change, tenant: str, orders: list[_Order]) -> list[str]:
+    """The jobs that hold a batch's keys, with their labels, so that they too are read together."""
+    user_keys = [order.request.key for order in orders if order.request.key]
+    holders = (change.read_if_sound(KeyHolder.key_for(tenant, key)) for key in user_keys)
+    change.snapshot.fetch([each.job_key for each in holders if isinstance(each, KeyHolder)])
+    jobs = filter(None, (labels.waiting_job(change, tenant, key) for key in user_keys))
+    return [key for job in jobs for key in (job.key, *labels.keys_of(job))]
 
 
 def _count_new(change: Change, tenant: str, orders: list[_Order]) -> int:
