@@ -11,6 +11,7 @@ from duetime.core.ids import derived_id, job_id
 from duetime.core.limits import HOUR
 from duetime.core.records.base import Index
 from duetime.core.records.documents import BlobTombstone, Document
+from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.service import documents
@@ -70,6 +71,10 @@ def _erase_belongings(change: Change, job: Job) -> None:
         documents.erase(change, job.tenant, job.payload)
     if job.status == "failed" or job.attempt_offset:
         _unquote(change, job)
+    if errors := {attempt.error for attempt in job.attempts if attempt.error}:
+        gate = change.read_if_sound(Gate.key_of(job.action_owner, job.action))
+        if isinstance(gate, Gate) and gate.last_error in errors:
+            change.put(replace(gate, last_error="the error of a job that has been erased"))
 
 
 def _unquote(change: Change, job: Job) -> None:
