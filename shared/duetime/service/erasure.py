@@ -12,14 +12,17 @@ from duetime.core.limits import HOUR
 from duetime.core.records.base import Index
 from duetime.core.records.documents import BlobTombstone, Document
 from duetime.core.records.gates import Gate
-from duetime.core.records.jobs import Job
+from duetime.core.records.jobs import Attempt, Job
 from duetime.core.records.reports import Notification
+from duetime.core.rules import health
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine import labels
 from duetime.service.paging import MAX_SCAN, everything
 from duetime.service.ports import Listing
 from duetime.service.runtime import Runtime
+
+_ERASED = "the error was erased with its job"
 
 
 def obstacle(job: Job) -> str | None:
@@ -69,27 +72,48 @@ def _erase_belongings(change: Change, job: Job) -> None:
     documents.erase(change, job.tenant, job.result)
     if not job.incarnation:  # A schedule's jobs share their schedule's payload.
         documents.erase(change, job.tenant, job.payload)
+    # A target's error can hold anything that the payload did.
     if job.status == "failed" or job.attempt_offset:
-        _unquote(change, job)
-    if errors := {attempt.error for attempt in job.attempts if attempt.error}:
-        gate = change.read_if_sound(Gate.key_of(job.action_owner, job.action))
-        if isinstance(gate, Gate) and gate.last_error in errors:
-            change.put(replace(gate, last_error="the error of a job that has been erased"))
+        _unquote_failure(change, job)
+    if failures := [attempt for attempt in job.attempts if attempt.error]:
+        _unquote_errors(change, job, failures)
 
 
-def _unquote(change: Change, job: Job) -> None:
-    """The notification of a failure quotes the error, and a target's error can hold anything."""
+def _unquote_failure(change: Change, job: Job) -> None:
+    """A notification of failures quotes the first of its hour, under an id derived from that."""
     ends = {job.finished_at, *(attempt.finished_at for attempt in job.attempts)}
     hours = {at // HOUR for at in ends if at}
-    subject = job.schedule_id or job.action
-    ids = [derived_id(f"job_failed.{hour}", subject) for hour in hours]
+    ids = [derived_id(f"job_failed.{hour}", job.schedule_id or job.action) for hour in hours]
     ids += (derived_id("job_failed", hour) for hour in hours)
-    change.snapshot.fetch(Notification.key_of(job.tenant, id) for id in ids)
-    for id in ids:
-        notification = change.read_if_sound(Notification.key_of(job.tenant, id))
-        if isinstance(notification, Notification) and notification.job_id == job.id:
-            message = f"Job {job.id} ({job.action}) failed, and has since been erased"
-            change.put(replace(notification, message=message))
-            # Its delivery, whose payload is the notification. A late answer to it finds no job.
-            if change.exists(key := Job.key_of(job.tenant, job_id("notification", job.tenant, id))):
-                change.delete(key)
+    for notification in _notifications(change, job.tenant, ids):
+        if notification.job_id == job.id:
+            _reword(change, notification, f"Job {job.id} ({job.action}) failed: {_ERASED}")
+
+
+def _unquote_errors(change: Change, job: Job, failures: list[Attempt]) -> None:
+    """An action's status quotes its last error, and so does the notification that it is failing."""
+    gate = change.read_if_sound(Gate.key_of(job.action_owner, job.action))
+    if isinstance(gate, Gate) and any(gate.last_error == each.error for each in failures):
+        change.put(replace(gate, last_error=_ERASED))
+    ids = [
+        health.notification_id(job.action, each.error, (each.finished_at or 0) + shift)
+        for each in failures
+        for shift in (-health.NOTIFY_AFTER, 0, health.NOTIFY_AFTER)
+    ]
+    for notification in _notifications(change, job.tenant, ids):
+        _reword(change, notification, f"Action {job.action} was failing: {_ERASED}")
+
+
+def _notifications(change: Change, tenant: str, ids: list[str]) -> list[Notification]:
+    keys = {Notification.key_of(tenant, id) for id in ids}
+    change.snapshot.fetch(keys)
+    return [each for each in map(change.read_if_sound, keys) if isinstance(each, Notification)]
+
+
+def _reword(change: Change, notification: Notification, message: str) -> None:
+    """The job that delivers it goes, since its payload is the notification as it was."""
+    if notification.message != message:
+        change.put(replace(notification, message=message))
+        tenant, id = notification.tenant, notification.id
+        if change.exists(key := Job.key_of(tenant, job_id("notification", tenant, id))):
+            change.delete(key)

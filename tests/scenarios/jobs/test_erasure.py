@@ -56,7 +56,20 @@ def test_a_notification_stops_quoting_the_error(world, submit, holders, retried)
     assert "notification" in holders()
     world.delete(f"/jobs/{job_id}")
     assert holders() == []
-    assert "has since been erased" in world.items("/notifications")[0]["message"]
+    assert "erased with its job" in world.items("/notifications")[0]["message"]
+
+
+def test_a_failing_action_stops_quoting_the_error(world, submit, holders):
+    world.action(completion="callback", retry={"delaySeconds": 10, "backoff": 1})
+    job_id = submit()
+    for _ in range(4):
+        world.advance("20s")
+        world.report(world.receiver.calls[-1], "fail", error=f"no mailbox {SECRET}")
+    world.post(f"/jobs/{job_id}/cancel")
+    world.advance("5m")
+    assert holders() == ["gate", "job", "notification"]
+    world.delete(f"/jobs/{job_id}")
+    assert holders() == []
 
 
 def test_a_schedules_payload_stays_until_nothing_else_shows_it(world, holders):

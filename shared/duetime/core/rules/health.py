@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from duetime.core.ids import derived_id
 from duetime.core.limits import MAX_ERROR_BYTES, MINUTE
 from duetime.core.payloads import clip
 from duetime.core.records.gates import Gate
@@ -33,6 +34,11 @@ def succeeded(gate: Gate, was_probe: bool, now: int) -> Gate:
     if gate.failing:
         gate = replace(gate, failing=False, status_since=now, notify_at=None)
     return replace(gate, failures_in_a_row=0, hold=0, probe_at=None)
+
+
+def notification_id(action: str, error: str | None, failing_since: int) -> str:
+    """Derived from the error that it quotes, so that erasing a job with that error can find it."""
+    return derived_id(action, error, failing_since // NOTIFY_AFTER)
 
 
 def was_notified(gate: Gate) -> bool:

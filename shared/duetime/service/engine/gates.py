@@ -12,6 +12,7 @@ from duetime.core.records import lanes
 from duetime.core.records.actions import Action
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
+from duetime.core.records.reports import Notification
 from duetime.core.rules import admission, attempts, health
 from duetime.core.rules.attempts import Outcome
 from duetime.service.change import Change
@@ -80,7 +81,9 @@ def notify_if_still_failing(change: Change, gate: Gate) -> Gate:
     # A shared action's error can be about another tenant's job, and is for the operator alone.
     cause = f": {gate.last_error}" if action and not action.spec.shared else ""
     if action:
-        _notify(change, gate, "action_failing", f"has been failing for a minute{cause}")
+        id = health.notification_id(gate.id, gate.last_error, gate.status_since or 0)
+        change.get(Notification, gate.tenant, id)  # A clock that was set back can repeat an id.
+        _notify(change, gate, "action_failing", f"has been failing for a minute{cause}", id)
     return replace(gate, notify_at=None)
 
 
@@ -115,5 +118,7 @@ def _is_of(job: Job, action: Action) -> bool:
     return (job.action_owner, job.action) == (action.tenant, action.id)
 
 
-def _notify(change: Change, gate: Gate, kind: NotificationKind, news: str) -> None:
-    notify(change, gate.tenant, kind, f"Action {gate.id} {news}", action=gate.id)
+def _notify(
+    change: Change, gate: Gate, kind: NotificationKind, news: str, id: str | None = None
+) -> None:
+    notify(change, gate.tenant, kind, f"Action {gate.id} {news}", id=id, action=gate.id)
