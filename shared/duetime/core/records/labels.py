@@ -17,11 +17,15 @@ class KeyHolder(Record, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, job: Job) -> "KeyHolder":
-        return cls(tenant=job.tenant, id=derived_id(job.user_key), job_key=job.key)
+        return cls(tenant=job.tenant, id=cls.id_of(job.user_key), job_key=job.key)
+
+    @staticmethod
+    def id_of(user_key: str | None) -> str:
+        return derived_id(user_key)
 
     @classmethod
     def key_for(cls, tenant: str, user_key: str) -> str:
-        return cls.key_of(tenant, derived_id(user_key))
+        return cls.key_of(tenant, cls.id_of(user_key))
 
 
 class TagEntry(Record, frozen=True, kw_only=True):
