@@ -22,7 +22,11 @@ from tests.worlds.live import environment, live_server
 API = (ROOT / "docs/http-api.md").read_text("utf-8")
 FILE_NAME = re.compile(r"# (\S+\.(?:yaml|py))\n").match
 RUN = ["README.md", "docs/cli.md", "docs/client.md", "docs/http-api.md"]
-RUN += ["docs/run-python-functions.md", "docs/reminders-and-debouncing.md"]
+RUN += [
+    "docs/run-python-functions.md",
+    "docs/reminders-and-debouncing.md",
+    "docs/test-your-jobs.md",
+]
 
 
 def shell_script(page):

@@ -1,4 +1,4 @@
-"""The local runtime, with its dispatcher turned by hand."""
+"""The local runtime, with its dispatcher stepped as a sandbox's is."""
 
 import asyncio
 import sqlite3
@@ -7,6 +7,7 @@ from contextlib import closing
 from duetime.core.settings import Settings
 from duetime.local.folder import Folder
 from duetime.local.installation import Installation
+from duetime.testing.stepping import run_until
 from tests.worlds.receiver import Crash
 from tests.worlds.world import OPERATOR_KEY, World
 
@@ -53,15 +54,7 @@ class LocalWorld(World):
         while True:
             dispatcher = self.installation.dispatcher
             try:
-                dispatcher.cycle()
-                if dispatcher.in_flight:
-                    await asyncio.gather(*dispatcher.in_flight)
-                    continue
+                return await run_until(dispatcher, self.clock, instant)
             except Crash:
                 await asyncio.gather(*dispatcher.in_flight, return_exceptions=True)
                 self.restart()
-                continue
-            upcoming = dispatcher.next_cycle()
-            if upcoming > self.clock.ms >= instant:
-                return
-            self.clock.ms = max(self.clock.ms, min(upcoming, instant))

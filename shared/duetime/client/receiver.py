@@ -11,7 +11,7 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from duetime.client.connection import Connection
-from duetime.client.transport import Http
+from duetime.client.transport import Http, Transport
 from duetime.core.errors import Invalid, Unauthorized
 from duetime.core.models.base import Reply
 from duetime.core.models.jobs import Receipt
@@ -46,6 +46,7 @@ class Delivery(Reply):
     schedule_id: str | None = None
     payload: Any
     callback: Callback | None = None
+    _transport: Transport | None = None
 
     @classmethod
     def verify(
@@ -80,6 +81,12 @@ class Delivery(Reply):
             return cls.model_validate_json(envelope)
         return cls.model_validate(envelope)
 
+    def reporting_over(self, transport: Transport) -> Self:
+        """A copy whose reports go over this transport, such as a sandbox's, and not over HTTP."""
+        copy = self.model_copy()
+        copy._transport = transport
+        return copy
+
     def complete(self, result: Any = None, *, history_id: str | None = None) -> Receipt:
         return self._report("complete", {"result": result, "historyId": history_id})
 
@@ -95,9 +102,10 @@ class Delivery(Reply):
     def _report(self, verb: str, body: object) -> Receipt:
         if not self.callback:
             raise Invalid('this delivery takes no reports; set "completion": "callback"')
-        with closing(Http(self.callback.url, _TIMEOUT_SECONDS)) as http:
-            api = Connection(http, self.callback.token)
-            return api.post(Receipt, f"/{verb}", body, repeatable=True)
+        origin, mark, job = self.callback.url.rpartition("/callbacks/")
+        with closing(self._transport or Http(origin, _TIMEOUT_SECONDS)) as transport:
+            api = Connection(transport, self.callback.token)
+            return api.post(Receipt, f"{mark}{job}/{verb}", body, repeatable=True)
 
 
 def _verifiers(secret: str | Sequence[str] | None) -> list["Webhook"]:
