@@ -91,6 +91,7 @@ ADMIN_ROUTES = (
     Route("GET", "/usage", usage.get_usage),
     Route("GET", "/notifications", operations.list_notifications),
     Route("POST", "/dispatch", operations.dispatch),
+    Route("GET", "/metrics", operations.get_metrics),
     Route("GET", "/health", operations.health),
     Route("GET", "/openapi.json", get_openapi),
 )

@@ -11,8 +11,9 @@ from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 from aws_lambda_powertools.metrics import EphemeralMetrics
 
 from duetime.core.errors import Unavailable, Unreadable
-from duetime.core.records.jobs import Attempt, Job
+from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
+from duetime.service.observations import AttemptEvent, attempt_event, lateness
 from duetime.service.ports import Written
 
 Handler = Callable[[Any, Any], Any]
@@ -23,13 +24,15 @@ _JOB_METRICS = {"succeeded": "JobsSucceeded", "failed": "JobsFailed", "skipped":
 _ATTEMPT_METRICS = {
     "succeeded": "AttemptsSucceeded",
     "failed": "AttemptsFailed",
-    "stuck": "AttemptsFailed",
+    "throttled": "AttemptsThrottled",
 }
 _NOTIFICATION_METRICS = {
     "schedule_paused": "AutomaticPauses",
     "occurrences_missed": "OccurrencesMissed",
     "action_failing": "ActionsFailing",
 }
+# Its samples are steps up and down, and the most that they reach in an invocation is published.
+_IN_FLIGHT = "DeliveriesInFlight"
 # Any thread appends here, which Powertools' own metrics don't allow. An invocation's end drains it.
 _samples = deque[tuple[str, str, float]](maxlen=100_000)
 
@@ -74,14 +77,20 @@ def note(writes: Sequence[Written]) -> None:
             _note_job(before if isinstance(before, Job) else None, after)
         elif isinstance(after, Notification) and after.type in _NOTIFICATION_METRICS:
             count(_NOTIFICATION_METRICS[after.type])
-            ids = {"tenant_id": after.tenant, "schedule_id": after.schedule_id}
+            ids = {
+                "tenant_id": after.tenant,
+                "schedule_id": after.schedule_id,
+                "action": after.action,
+            }
             log.warning(after.type.replace("_", " "), extra=ids)
 
 
 def _note_job(before: Job | None, job: Job) -> None:
     attempt = job.attempts[-1] if job.attempts else None
-    if attempt and _progress(job) != (before and _progress(before)):
-        _note_attempt(job, attempt)
+    if step := _is_in_flight(job) - _is_in_flight(before):
+        _samples.append((_IN_FLIGHT, "Count", step))
+    if event := attempt_event(before, job):
+        _note_attempt(job, event)
     elif before and before.status == job.status:
         return
     if metric := _JOB_METRICS.get(job.status):
@@ -100,17 +109,15 @@ def _note_job(before: Job | None, job: Job) -> None:
     log.log(level, "job %s", job.status, extra=facts)
 
 
-def _progress(job: Job) -> list[tuple[int, str]]:
-    return [(attempt.number, attempt.outcome) for attempt in job.attempts[-1:]]
-
-
-def _note_attempt(job: Job, attempt: Attempt) -> None:
-    if metric := _ATTEMPT_METRICS.get(attempt.outcome):
+def _note_attempt(job: Job, event: AttemptEvent) -> None:
+    if metric := _ATTEMPT_METRICS.get(event):
         count(metric)
-    elif attempt.outcome == "running" and job.origin != "backfill":
-        # A job that was asked for a time already past is late only from the asking.
-        since = max(attempt.due_at, job.created_at if job.origin == "request" else 0)
-        measure("LatenessMilliseconds", "Milliseconds", attempt.started_at - since)
+    elif event == "started" and (late := lateness(job)) is not None:
+        measure("LatenessMilliseconds", "Milliseconds", late)
+
+
+def _is_in_flight(job: Job | None) -> bool:
+    return job is not None and job.status == "running" and not job.attempts[-1].accepted
 
 
 def _flush(stage: str) -> None:
@@ -118,9 +125,13 @@ def _flush(stage: str) -> None:
         return
     metrics, counts = EphemeralMetrics(namespace="Duetime"), Counter[str]()
     metrics.set_default_dimensions(stage=stage)
+    in_flight = 0
     while _samples:
         name, unit, value = _samples.popleft()
-        if unit == "Count":
+        if name == _IN_FLIGHT:
+            in_flight = max(in_flight + int(value), 0)
+            counts |= Counter({name: in_flight})
+        elif unit == "Count":
             counts[name] += 1
         else:
             metrics.add_metric(name, unit, value)

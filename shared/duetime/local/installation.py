@@ -14,6 +14,7 @@ from duetime.core.settings import Settings
 from duetime.local.clock_watch import ClockWatch
 from duetime.local.dispatcher import Dispatcher
 from duetime.local.folder import Folder
+from duetime.local.metrics import Metrics
 from duetime.local.timer import Timer
 from duetime.service.access import Caller
 from duetime.service.engine.engine import Engine
@@ -64,6 +65,9 @@ class Installation:
         }
         self.engine = Engine(self.runtime, self.targets, descriptor_shares().deliveries)
         self.dispatcher = Dispatcher(self.engine, self.store, timer, watch)
+        self.metrics = Metrics(self.engine, self.store)
+        self.runtime.metrics = self.metrics.text
+        timer.listeners.append(self.metrics.noticed)
         for action, handler in handlers.items():
             self._bind(action, handler)
         self.engine.recover()

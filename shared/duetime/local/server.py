@@ -55,6 +55,7 @@ async def serving(
         # A batch's short-lived objects would otherwise set the collector off many times over.
         gc.freeze()
         gc.set_threshold(50_000)
+        stack.callback(asyncio.create_task(installation.metrics.failure_log.run()).cancel)
         dispatching = asyncio.create_task(installation.dispatcher.run())
         try:
             yield Server(url, installation)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from duetime.core.errors import Contended, DuetimeError, Unavailable
 from duetime.core.limits import FOREVER, SECOND
+from duetime.core.models.text import Text
 from duetime.core.records.base import Known
 from duetime.core.settings import Settings
 from duetime.service.change import Change, Snapshot
@@ -34,6 +35,8 @@ class Runtime:
     index_lag: int = 10 * SECOND
     # The time by which records expire, where that must not follow a jump of the clock.
     settled_time: Callable[[], int] | None = None
+    # The Prometheus text, in a server that counts what it does.
+    metrics: Callable[[], Text] | None = None
     _last_serial: int = 0
 
     def wait_for_readers(self) -> None:

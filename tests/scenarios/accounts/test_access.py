@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from duetime.api.routes import ROUTES
+from tests.worlds.local import LocalWorld
 from tests.worlds.world import User
 
 ROLES = ["viewer", "editor", "manager", "owner", "operator"]
@@ -70,6 +71,7 @@ TABLE = [
     Row("GET /providers", "operator", 403),
     Row("PUT /providers/<capability>", "operator", 403, {"providers": ["a"]}),
     Row("GET /providers/<capability>", "operator", 403),
+    Row("GET /metrics", "operator", 403),
     Row("POST /dispatch", "operator", 403),
     Row("POST /callbacks/<tenant_id>/<job_id>/heartbeat", "token", 401),
     Row("POST /jobs/<job_id>/abort", "manager", 404),
@@ -134,6 +136,7 @@ def test_each_route_admits_its_roles_and_nobody_else(world):
             assert (statuses, token.call(*request).status) == ([401] * 5, row.allowed), row
             continue
         least = ROLES.index(row.needs) if row.needs in ROLES else 0
-        assert statuses[: least + 1] == [403] * least + [row.allowed], row
+        allowed = 404 if path == "/metrics" and not isinstance(world, LocalWorld) else row.allowed
+        assert statuses[: least + 1] == [403] * least + [allowed], row
         # The least role has been there first, so a record may have gone or changed its state.
         assert set(statuses[least:]) <= {200, 404, 409}, row

@@ -1,8 +1,9 @@
-"""Watching and nudging an installation: notifications, a dispatch pass, and health."""
+"""Watching and nudging an installation: notifications, a dispatch pass, metrics and health."""
 
-from duetime.core.errors import Unavailable
+from duetime.core.errors import NotFound, Unavailable
 from duetime.core.models.base import Page, PageQuery
 from duetime.core.models.reports import DispatchCounts, DispatchRequest, Health, NotificationView
+from duetime.core.models.text import Text
 from duetime.core.records.base import Index
 from duetime.core.records.reports import Notification
 from duetime.service.access import Caller, needs
@@ -28,6 +29,17 @@ def dispatch(caller: Caller, body: DispatchRequest) -> DispatchCounts:
         if counts.claimed < limit:
             counts = sum(passes(runtime, lane, most=limit - counts.claimed), counts)
     return counts
+
+
+@needs("operator")
+def get_metrics(caller: Caller) -> Text:
+    """Prometheus text, from `duetime serve`."""
+    if not caller.runtime.metrics:
+        raise NotFound(
+            "only duetime serve has /metrics; on AWS, the metrics are in CloudWatch, "
+            "in the namespace Duetime and on the stack's dashboard"
+        )
+    return caller.runtime.metrics()
 
 
 @needs("anyone")
