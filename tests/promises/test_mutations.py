@@ -10,7 +10,7 @@ from duetime.core.records.ledger import LedgerEntry
 from duetime.core.rules import pauses
 from duetime.core.rules.events import JobChanged
 from duetime.local.sqlite import SqliteStore
-from duetime.service.engine import billing, engine, starting, transitions
+from duetime.service.engine import engine, starting, transitions
 from duetime.service.usecases import callbacks
 
 RUNS = 200
@@ -60,10 +60,8 @@ def test_without_the_pause_recheck_a_held_job_starts(monkeypatch, explore, make_
 
 @pytest.fixture
 def no_ledger_key(monkeypatch):
-    def entry(id, **fields):
-        return LedgerEntry(id=f"{id}.{random_id()}", **fields)
-
-    monkeypatch.setattr(billing, "LedgerEntry", entry)
+    id_of = LedgerEntry.id_of
+    monkeypatch.setattr(LedgerEntry, "id_of", lambda *run: f"{id_of(*run)}.{random_id()}")
 
 
 @pytest.fixture
