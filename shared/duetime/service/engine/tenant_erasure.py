@@ -21,13 +21,12 @@ from duetime.core.records.base import Index, Record
 from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
-from duetime.core.records.labels import KeyHolder, TagEntry
 from duetime.core.records.ledger import RollUp
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import BacklogEntry, Schedule, ScheduleTag, Work
 from duetime.service import documents
 from duetime.service.change import Change
-from duetime.service.engine import gates
+from duetime.service.engine import gates, labels
 from duetime.service.ports import IndexEntry, Listing, Store
 from duetime.service.runtime import Runtime
 
@@ -126,9 +125,7 @@ def _belongings(record: Record | None) -> list[str]:
             return documents.blob_keys(record.tenant, record.payload)
         case Job(tenant=tenant):
             keys = documents.blob_keys(tenant, record.payload, record.result)
-            keys += (TagEntry.of(record, tag).key for tag in record.tags)
-            if record.user_key:
-                keys.append(KeyHolder.key_of(tenant, KeyHolder.id_of(record.user_key)))
+            keys += labels.keys_of(record)
             if record.position is not None:
                 keys.append(BacklogEntry.key_of(tenant, f"{record.incarnation}.{record.position}"))
             return keys
