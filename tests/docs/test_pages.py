@@ -16,12 +16,12 @@ from duetime.api.openapi import document
 from duetime.api.routes import ROUTES
 from duetime.cli.main import COMMANDS
 from duetime.core.settings import Settings
-from tests.docs.pages import ROOT, blocks
+from tests.docs.pages import PAGES, ROOT, blocks
 from tests.worlds.live import environment, live_server
 
 API = (ROOT / "docs/http-api.md").read_text("utf-8")
 FILE_NAME = re.compile(r"# (\S+\.(?:yaml|py))\n").match
-RUN = ["README.md", "docs/cli.md", "docs/client.md", "docs/http-api.md"]
+RUN = ["README.md", "docs/tutorial.md", "docs/cli.md", "docs/client.md", "docs/http-api.md"]
 RUN += [
     "docs/run-python-functions.md",
     "docs/reminders-and-debouncing.md",
@@ -76,3 +76,12 @@ def test_every_error_code_is_in_the_reference_and_in_openapi():
 def test_the_cli_reference_has_every_command():
     page = (ROOT / "docs/cli.md").read_text("utf-8")
     assert [name for name in COMMANDS if f"| `{name}" not in page] == []
+
+
+def test_no_link_between_pages_is_broken():
+    linked = {
+        (page, (page.parent / target).resolve())
+        for page in [*PAGES, ROOT / "CONTRIBUTING.md"]
+        for target in re.findall(r"]\((?!\w+:)([^)#]+)", page.read_text("utf-8"))
+    }
+    assert [(page.name, target.name) for page, target in linked if not target.exists()] == []
