@@ -1,6 +1,7 @@
 """Retrying, cancelling and erasing all the jobs that a filter matches."""
 
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -102,7 +103,7 @@ def test_a_backfill_is_stopped_by_its_schedule_and_origin(world, found, paused):
     assert ([*deliveries(world)], found("status=pending")) == ([manual], [])
 
 
-def test_a_schedules_replays_go_one_at_a_time_and_displace_no_newer_run(world):
+def test_a_schedules_replays_go_in_order_and_displace_no_newer_run(world):
     world.put("/schedules/s", action="chat/send", every="1m", overlap="replace")
     world.receiver.default = 400
     world.advance("3m")
@@ -115,6 +116,12 @@ def test_a_schedules_replays_go_one_at_a_time_and_displace_no_newer_run(world):
         assert len(world.items("/jobs?status=running")) == 1
         assert world.report(world.receiver.calls[-1], "complete").status == 200
     assert {job["status"] for job in world.items("/jobs")} == {"succeeded"}
+    assert [call.scheduled_for[14:16] for call in world.receiver.calls[3:]] == [
+        "04",
+        "01",
+        "02",
+        "03",
+    ]
 
 
 @pytest.mark.parametrize(("mode", "replayed"), [("subscription", 1), ("usage", 3)])
@@ -132,6 +139,19 @@ def test_replays_are_bound_by_the_plan_and_billed_once(world, mode, replayed):
     world.advance("1m")
     assert whole_pass(acme, "retry", scheduleId="s")[2] == 0
     assert len(acme.items("/usage")) == replayed
+
+
+def test_replays_obey_the_actions_rate(world, submit_many):
+    world.receiver.default = 400
+    submit_many(6)
+    world.advance("1s")
+    world.action(limits={"rate": "6/m"})
+    world.receiver.default = 200
+    whole_pass(world, "retry", status="failed")
+    world.advance("5m")
+    starts = [call.at for call in world.receiver.calls[6:]]
+    assert len(starts) == 6
+    assert min(later - earlier for earlier, later in pairwise(starts)) >= 10_000
 
 
 def test_a_pass_stays_in_its_tenant_and_only_a_manager_erases(world, submit):

@@ -1,7 +1,8 @@
 """Retrying, cancelling or erasing all the jobs that a filter matches, a part at a time.
 
-A pass goes from the newest job to the oldest. Neither a change nor a new job upsets that order, so
-it meets each job once.
+A pass goes by when jobs were made. No change upsets that order, so it meets each job once. Retries
+go oldest first, as a backfill does. The rest go newest first, so that cancelling one of a
+schedule's jobs doesn't start the next.
 """
 
 from collections.abc import Callable, Iterator
@@ -67,6 +68,8 @@ def change_jobs(caller: Caller, body: BulkRequest) -> BulkResult:
             scheduling.change_schedule(caller, wanted.schedule_id, lambda _: None)
 
     source, matches = search(runtime, caller.tenant, wanted, soonest_first=False)
+    if body.operation == "retry":
+        source = source._replace(listing=source.listing._replace(descending=False))
     part = _Part(runtime, body, matches, pass_id)
     last = part.work_through(paging.scan(runtime, Job, source, last, MAX_MATCHED + 1))
     position = paging.write_cursor(last, derived_id(stamp, pass_id)[:6]) if last else ""
