@@ -70,6 +70,15 @@ def test_a_cancelled_job_can_be_retried_and_runs_now(world, submit):
     assert world.receiver.times == ["2027-03-01T08:00:00Z"]
 
 
+def test_a_job_is_not_retried_until_its_action_is_back(world, submit):
+    job_id = submit()
+    world.delete("/actions/chat/send")
+    world.advance("1s")
+    assert "register it" in world.call("POST", f"/jobs/{job_id}/retry").error["message"]
+    world.action()
+    assert world.post(f"/jobs/{job_id}/retry")["status"] == "pending"
+
+
 def test_an_awaited_retry_can_be_made_now_and_counts_as_it_would_have(world, submit):
     world.receiver.default = 500
     job_id = submit(retry={"maxAttempts": 2, "delaySeconds": 600})

@@ -10,7 +10,7 @@ from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine.apply import write_job
 from duetime.service.engine.transitions import update_job
-from duetime.service.lookups import plan_of, schedule_of
+from duetime.service.lookups import find_action, plan_of, schedule_of
 from duetime.service.usecases import runs
 
 
@@ -36,6 +36,8 @@ def retry(change: Change, job: Job) -> Job:
             f"the job {job.id} is {job.status}; only a failed job, a cancelled one "
             "or one that awaits a retry can be retried"
         )
+    if not job.incarnation and not find_action(change, job.tenant, job.action):
+        raise Conflict(f"the action {job.action} no longer exists; register it, and then retry")
     return _run_again(change, job) if job.finished else _hasten(change, job)
 
 
