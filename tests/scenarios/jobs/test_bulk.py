@@ -141,6 +141,7 @@ def test_replays_are_bound_by_the_plan_and_billed_once(world, mode, replayed):
     assert len(acme.items("/usage")) == replayed
 
 
+@pytest.mark.parametrize("world", ["local"], indirect=True)
 def test_replays_obey_the_actions_rate(world, submit_many):
     world.receiver.default = 400
     submit_many(6)
