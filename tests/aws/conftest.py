@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.worlds.cloud.concurrent import ConcurrentCloud
 from tests.worlds.cloud.faults import Faults
 from tests.worlds.cloud.world import CloudWorld
 
@@ -22,3 +23,12 @@ def cloud_with(stack):
 @pytest.fixture
 def calm(cloud_with):
     return cloud_with(Faults.calm())
+
+
+@pytest.fixture
+def limited(stack, spread_retries):
+    """A new account with the default stack, where things take time and happen at once."""
+    faults = Faults.calm(index_lag=200, missed_polls=0.5, grain=1, hold_early_messages=False)
+    with closing(ConcurrentCloud(stack, faults)) as world:
+        world.action()
+        yield world

@@ -1,6 +1,9 @@
 """What the tests of the AWS runtime often do."""
 
 from collections import Counter
+from math import ceil
+
+from tests.worlds.clock import ms
 
 
 def submit(cloud, **fields):
@@ -27,3 +30,13 @@ def metric(cloud, name):
 
 def messages(cloud):
     return [line["message"] for line in cloud.printed if "message" in line]
+
+
+def lateness(cloud, action="chat/send"):
+    """Of each first attempt, in milliseconds."""
+    calls = (call for call in cloud.receiver.calls if call.action == action and call.attempt == 1)
+    return [call.at - ms(call.scheduled_for) for call in calls]
+
+
+def percentile(values, percent):
+    return sorted(values)[ceil(len(values) * percent / 100) - 1]

@@ -34,10 +34,7 @@ def deed(cloud, random):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_nothing_is_ever_left_overdue(cloud_with, seed, monkeypatch):
-    """The one exception is lifted here: the end of a long chain of workers waits for a tick."""
-    monkeypatch.setattr("duetime.aws.worker.MAX_HOPS", 1000)
-    monkeypatch.setattr("tests.worlds.cloud.queue.LONGEST_CHAIN", 1000)
+def test_nothing_is_ever_left_overdue(cloud_with, seed):
     cloud, random = cloud_with(Faults(seed), DUETIME_SHARDS="1"), Random(seed)
     cloud.action("site/build", completion="callback", timeoutSeconds=random.choice([20, 200]))
     cloud.receiver.default = lambda _: random.choice([200, 200, 503, 400])

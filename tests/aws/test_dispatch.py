@@ -83,6 +83,24 @@ def test_a_backlog_is_not_multiplied_by_its_own_repeats(calm):
     assert len(calm.queue.waiting) == 4
 
 
+def test_a_schedule_gets_no_more_wake_ups_than_it_has_runs_left(calm):
+    calm.put("/schedules/thrice", action="chat/send", every="2s", maxRuns=3)
+    assert len(calm.queue.waiting) == 3
+    calm.advance("10m")
+    assert len(calm.receiver.calls) == 3
+    assert calm.account.calls["worker", "invoked"] == 3
+
+
+def test_a_run_that_takes_the_place_of_skipped_ones_needs_no_tick(calm):
+    calm.faults.lost_ticks = 1
+    calm.action(completion="callback")
+    calm.put("/schedules/twice", action="chat/send", every="2s", maxRuns=2, overlap="skip")
+    calm.advance("9s")
+    calm.report(calm.receiver.calls[0], "complete")
+    calm.advance("9s")
+    assert calm.receiver.times == ["2027-03-01T08:00:02Z", "2027-03-01T08:00:10Z"]
+
+
 def test_shards_are_drained_in_parallel(cloud_with, monkeypatch):
     cloud = cloud_with(Faults.calm(), threads=True)
     job_ids = overdue_backlog(cloud, 100)

@@ -23,6 +23,34 @@ def test_an_entry_delivers_its_job_without_any_tick_and_then_is_gone(calm):
     assert not calm.account.scheduler.entries
 
 
+def test_entries_that_fire_together_share_a_few_invocations(calm):
+    calm.faults.lost_ticks, before = 1, calm.account.calls["dispatch", "invoked"]
+    job_ids = submit_many(calm, 1000, delay="1h")
+    calm.advance("1h")
+    assert calm.account.calls["dispatch", "invoked"] - before == 3
+    assert deliveries(calm) == dict.fromkeys(job_ids, 1)
+    assert set(calm.receiver.times) == {"2027-03-01T09:00:00Z"}
+
+
+def test_an_entry_of_release_0_1_0_still_invokes_the_dispatcher(calm):
+    calm.faults.lost_ticks = 1
+    job_id, scheduler = submit(calm, delay="1h"), calm.account.scheduler
+    entry, dispatch = scheduler.entries[job_id], calm.account.stack.functions["dispatch"]["Arn"]
+    entry.target["Arn"] = dispatch
+    assert calm.account.stack.allows(entry.target["RoleArn"], "lambda:InvokeFunction", dispatch)
+    calm.advance("1h")
+    assert calm.receiver.times == ["2027-03-01T09:00:00Z"]
+
+
+def test_a_stray_message_among_the_entries_is_logged_and_stalls_nothing(calm):
+    calm.faults.lost_ticks = 1
+    job_id = submit(calm, delay="10m")
+    calm.account.sqs.queue("entries").add("not JSON", calm.account.scheduler.next_at)
+    calm.advance("10m")
+    assert deliveries(calm) == {job_id: 1}
+    assert "the message message-0 is not from a Scheduler entry" in messages(calm)
+
+
 def test_a_job_within_three_minutes_goes_straight_to_the_queue(calm):
     calm.faults.lost_ticks = 1
     submit(calm, delay="3m")

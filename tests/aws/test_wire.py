@@ -72,9 +72,11 @@ def test_a_delayed_action_and_a_schedule_reach_a_real_receiver(stack, functions,
 
     sqs = boto3.client("sqs")
     url = stack.functions["worker"]["Environment"]["Variables"]["DUETIME_QUEUE_URL"]
+    arn = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["QueueArn"]
     while len(receiver.calls) < 3:
         (message,) = sqs.receive_message(QueueUrl=url, WaitTimeSeconds=20)["Messages"]
-        event = {"Records": [{"messageId": message["MessageId"], "body": message["Body"]}]}
+        record = {"messageId": message["MessageId"], "body": message["Body"], "eventSourceARN": arn}
+        event = {"Records": [record]}
         assert functions["worker"](event, CONTEXT) == {"batchItemFailures": []}
 
     texts = [webhook.verify(body, dict(headers))["text"] for body, headers in receiver.calls]

@@ -6,7 +6,6 @@ import threading
 
 import pytest
 
-from duetime.aws.worker import MAX_HOPS
 from duetime.core.rules.attempts import Outcome
 from tests.aws.steps import deliveries, key_of, messages, submit, submit_many
 from tests.worlds.cloud.faults import Faults
@@ -121,7 +120,7 @@ def test_a_worker_begins_nothing_that_its_time_out_could_cut_short(calm):
     calm.receiver.default = lambda _: calm.stall("16s")
     backfill(calm, 6)
     calm.work()
-    assert len(calm.receiver.calls) == 2
+    assert len(calm.receiver.calls) == 1
     calm.receiver.default = 200
     calm.advance()
     assert len(calm.items("/jobs?status=succeeded")) >= 6
@@ -129,23 +128,21 @@ def test_a_worker_begins_nothing_that_its_time_out_could_cut_short(calm):
 
 
 def test_workers_that_are_out_of_time_pass_a_job_on_and_lose_nothing(calm):
-    calm.faults.worker_time = 60_000
+    calm.faults.worker_time = 59_000
     job_id = submit(calm)
     calm.advance("1m")
-    assert (calm.job(job_id)["attempts"], calm.queue.stopped_chains) == ([], 0)
+    assert calm.job(job_id)["attempts"] == []
+    assert workers(calm) < 25
     calm.faults.worker_time = None
     calm.advance("5m")
     assert deliveries(calm) == {job_id: 1}
 
 
-def test_a_long_chain_of_retries_goes_back_through_the_index(calm):
+def test_a_long_chain_of_retries_needs_no_tick(calm):
     calm.receiver.default = 503
     calm.faults.lost_ticks = 1
     job_id = submit(calm, retry={"maxAttempts": 25, "delaySeconds": 1, "backoff": 1})
     calm.advance("1m")
-    assert len(calm.receiver.calls) == MAX_HOPS
-    calm.faults.lost_ticks = 0
-    calm.advance("5m")
     assert [call.attempt for call in calm.receiver.calls] == [*range(1, 26)]
     assert (calm.job(job_id)["status"], calm.queue.stopped_chains) == ("failed", 0)
 
@@ -164,7 +161,11 @@ def test_a_killed_workers_attempt_is_repeated_at_its_deadline(calm):
 def test_an_outcome_is_kept_until_the_store_is_back(calm, monkeypatch):
     job_id = submit(calm)
     calm.receiver.default = lambda _: calm.faults.outages.add("dynamodb")
-    monkeypatch.setattr(calm.clock, "sleep", lambda ms: ms and calm.faults.outages.clear())
+
+    async def come_back(instant):
+        calm.faults.outages.clear()
+
+    monkeypatch.setattr(calm.clock, "sleep_until", come_back)
     calm.advance("10m")
     assert (calm.job(job_id)["status"], deliveries(calm)) == ("succeeded", {job_id: 1})
 
@@ -189,19 +190,37 @@ def test_a_stray_message_fails_alone_and_ends_as_a_dead_letter(calm, body):
     assert [message.body for message in calm.queue.dead_letters] == [body]
 
 
-def test_redriving_dead_letters_repeats_nothing(calm):
+def test_a_wake_up_goes_round_the_queue_ever_more_slowly_while_the_store_is_down(calm):
     job_id = submit(calm)
     calm.faults.outages = {"dynamodb"}
+    calm.advance("1m")
+    assert workers(calm) == 10
+    calm.advance("2h")
+    assert (workers(calm), calm.queue.waiting, calm.queue.dead_letters) == (65, [], [])
+    calm.faults.outages = set()
+    calm.advance("2m")
+    assert deliveries(calm) == {job_id: 1}
+
+
+def test_redriving_dead_letters_repeats_nothing(calm):
+    job_id = submit(calm)
     for _ in range(6):
-        calm.advance()
+        calm.queue.poll(lambda event, chain: None)
         calm.stall("90m")
     (dead,) = calm.queue.dead_letters
     assert json.loads(dead.body)["keys"] == [key_of(job_id)]
-    calm.faults.outages = set()
     calm.advance("2m")
     calm.queue.redrive()
     calm.advance("2m")
     assert (deliveries(calm), calm.queue.waiting) == ({job_id: 1}, [])
+
+
+def test_a_message_that_release_0_1_0_queued_is_understood(calm):
+    calm.faults.lost_ticks, calm.faults.outages = 1, {"sqs"}
+    job_id, now = submit(calm), calm.clock.now()
+    calm.queue.add(json.dumps({"keys": [key_of(job_id)], "at": now, "hops": 13}), now)
+    calm.advance()
+    assert deliveries(calm) == {job_id: 1}
 
 
 def test_slow_host_names_do_not_wait_for_each_other(calm):

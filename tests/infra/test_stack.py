@@ -33,9 +33,16 @@ def test_a_restored_table_takes_the_place_of_the_stacks_own(full):
         assert all(re.search(r":table/restored(/index/\w+)?$", arn) for arn in tables)
 
 
-def test_wakeups_are_encrypted_and_end_in_a_dead_letter_queue(plain):
+def event_source(stack, queue):
+    mappings = stack.all("Lambda::EventSourceMapping")
+    by_queue = {stack.behind(each["EventSourceArn"])["QueueName"]: each for each in mappings}
+    return by_queue[f"duetime-prod-{queue}"]
+
+
+@pytest.mark.parametrize("name", ["wakeups", "overflow"])
+def test_wakeups_are_encrypted_and_end_in_a_dead_letter_queue(plain, name):
     assert all(queue["SqsManagedSseEnabled"] for queue in plain.all("SQS::Queue"))
-    mapping = plain.one("Lambda::EventSourceMapping")
+    mapping = event_source(plain, name)
     queue, worker = plain.behind(mapping["EventSourceArn"]), plain.behind(mapping["FunctionName"])
     dead_letters = plain.behind(queue["RedrivePolicy"]["deadLetterTargetArn"])
     assert dead_letters["QueueName"] == "duetime-prod-dead-letters"
@@ -47,11 +54,13 @@ def test_wakeups_are_encrypted_and_end_in_a_dead_letter_queue(plain):
 
 def test_a_new_accounts_concurrency_is_enough(plain):
     """It runs ten functions at once, and starts a hundred a second."""
-    workers = plain.one("Lambda::EventSourceMapping")["ScalingConfig"]["MaximumConcurrency"]
+    workers = event_source(plain, "wakeups")["ScalingConfig"]["MaximumConcurrency"]
     api = plain.one("ApiGatewayV2::Stage")["DefaultRouteSettings"]
     assert "ReservedConcurrentExecutions" not in json.dumps(plain.body)
     assert workers + 1 + api["ThrottlingBurstLimit"] <= 10
     assert api["ThrottlingRateLimit"] <= 100 / 2
+    for queue in ("overflow", "entries"):
+        assert event_source(plain, queue)["ScalingConfig"] == {"MaximumConcurrency": 2}
 
 
 def test_only_the_worker_may_wake_itself_without_end(plain):
@@ -135,17 +144,13 @@ def test_each_role_has_only_what_its_function_does(plain):
     shared |= {f"dynamodb:{action}" for action in items}
     api = {"dynamodb:Query", "secretsmanager:GetSecretValue"}
     entries = {"scheduler:CreateSchedule", "scheduler:DeleteSchedule", "iam:PassRole"}
+    reading = {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"}
     assert {name: {action for action, _ in plain.grants(name)} ^ shared for name in FUNCTIONS} == {
         "action_api": api | entries,
         "schedule_api": api,
         "admin_api": api | entries,
-        "dispatch": {"dynamodb:Query"},
-        "worker": {
-            "dynamodb:Query",
-            "sqs:ReceiveMessage",
-            "sqs:DeleteMessage",
-            "sqs:GetQueueAttributes",
-        },
+        "dispatch": {"dynamodb:Query", *reading},
+        "worker": {"dynamodb:Query", *reading},
     }
     assert not any("ManagedPolicyArns" in role for role in plain.all("IAM::Role"))
 

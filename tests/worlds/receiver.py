@@ -62,13 +62,20 @@ class Receiver:
         return [call.time for call in self.calls]
 
     async def __call__(self, delivery):
+        call = self.record(delivery)
+        answer = self.answers.pop(0) if self.answers else self.default
+        if callable(answer) and answer is not Crash:
+            answer = answer(call) or 200
+        return self.outcome(delivery, answer)
+
+    def record(self, delivery):
         now = self.clock.now()
         request = request_for(delivery, now)
         call = Call(now, delivery.job.action, str(request.url), dict(request.headers), request.body)
         self.calls.append(call)
-        answer = self.answers.pop(0) if self.answers else self.default
-        if callable(answer) and answer is not Crash:
-            answer = answer(call) or 200
+        return call
+
+    def outcome(self, delivery, answer):
         if answer is Crash:
             raise Crash
         if answer is UNREACHABLE:

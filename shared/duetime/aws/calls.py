@@ -6,17 +6,24 @@ from contextlib import contextmanager
 from random import uniform
 from typing import TypeVar
 
+from botocore.client import BaseClient
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from duetime.core.errors import Unavailable
+from duetime.core.limits import MINUTE
 from duetime.service.ports import Clock
+from duetime.targets.aws_clients import load_certificates_once
 
 T = TypeVar("T")
 U = TypeVar("U")
+Client = TypeVar("Client", bound=BaseClient)
 
 _AT_ONCE = 64
 _TRIES = 6
+# Lambda drops idle connections without a word, and a call on one waits out its whole time-out.
+# Some of a pool's can be idle while its client is busy, so they are all replaced this often.
+_CONNECTION_LIFE = MINUTE
 
 # Three tries of a call that hangs fit well inside an API request's 30 s.
 CONFIG = Config(
@@ -32,6 +39,21 @@ IMPATIENT = CONFIG.merge(
 FAILURES = (BotoCoreError, ClientError)
 
 _pool = ThreadPoolExecutor(_AT_ONCE)
+
+
+def manage_connections(client: Client, clock: Clock) -> Client:
+    """The client parses the CA bundle once, and never uses a connection that was long idle."""
+    load_certificates_once(client)
+    renewed_at = clock.now()
+
+    def renew_connections(**_: object) -> None:
+        nonlocal renewed_at
+        if abs(clock.now() - renewed_at) > _CONNECTION_LIFE:
+            renewed_at = clock.now()
+            client.close()  # Only its idle connections. It can still be used.
+
+    client.meta.events.register("before-call", renew_connections)
+    return client
 
 
 def in_parallel(call: Callable[[T], U], arguments: Sequence[T]) -> list[U]:

@@ -34,10 +34,24 @@ class Committer:
         self._clock = clock
 
     def __call__(self, commits: Sequence[Commit]) -> list[Verdict]:
+        """A commit that builds on one that failed is not sent, as DynamoDB bills a refusal too."""
         verdicts: dict[int, Verdict] = {}
+        # The keys and versions that failed commits would have written.
+        unwritten: dict[tuple[str, int | None], Verdict] = {}
+
+        def commit(writes: Commit) -> Verdict:
+            for key, expected, _ in writes:
+                if (key, expected) in unwritten:
+                    return unwritten[key, expected]
+            return self._commit(writes)
+
         for wave in _waves(commits):
-            made = in_parallel(self._commit, [commits[i] for i in wave])
-            verdicts.update(zip(wave, made, strict=True))
+            for i, verdict in zip(
+                wave, in_parallel(commit, [commits[i] for i in wave]), strict=True
+            ):
+                verdicts[i] = verdict
+                if verdict is not True:
+                    unwritten |= {(w.key, w.row.version): verdict for w in commits[i] if w.row}
         return [verdicts[i] for i in range(len(commits))]
 
     def _commit(self, writes: Commit) -> Verdict:

@@ -15,6 +15,7 @@ from duetime.aws.calls import (
     chunks,
     code_of,
     in_parallel,
+    manage_connections,
     reaching_store,
     tries,
     unavailable,
@@ -35,7 +36,7 @@ class DynamoStore:
     """`shards` may grow, since the old shards are still read. Lowering it would hide records."""
 
     def __init__(self, table: str, shards: int, clock: Clock) -> None:
-        self._client = boto3.client("dynamodb", config=CONFIG)
+        self._client = manage_connections(boto3.client("dynamodb", config=CONFIG), clock)
         self._table = table
         self.shards = shards
         self._clock = clock

@@ -47,9 +47,12 @@ class Installation:
         return Scheduler(
             os.environ["DUETIME_SCHEDULE_GROUP"],
             os.environ["DUETIME_SCHEDULER_ROLE_ARN"],
-            os.environ["DUETIME_DISPATCH_ARN"],
+            os.environ["DUETIME_ENTRY_QUEUE_ARN"],
             self.clock,
         )
+
+    def overflow_queue(self) -> Queue:
+        return Queue(os.environ["DUETIME_OVERFLOW_QUEUE_URL"], self.clock)
 
     def observed(self, handler: telemetry.Handler) -> telemetry.Handler:
         return telemetry.observed(handler, os.environ["DUETIME_STAGE"])

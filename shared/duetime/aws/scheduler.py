@@ -1,7 +1,8 @@
 """EventBridge Scheduler entries: one for each one-shot job that is still far off.
 
-An entry has the dispatcher claim its job shortly before its time. The tick would find the job as
-well, so an entry that can't be made or removed does no harm.
+Shortly before its job's time, an entry puts the job's key on a queue. The dispatcher claims those
+jobs in batches. The tick would find them as well, so an entry that can't be made or removed does
+no harm.
 """
 
 import json
@@ -11,7 +12,7 @@ from collections.abc import Callable, Sequence
 
 import boto3
 
-from duetime.aws.calls import FAILURES, IMPATIENT, code_of, in_parallel
+from duetime.aws.calls import FAILURES, IMPATIENT, code_of, in_parallel, manage_connections
 from duetime.core.limits import MINUTE, SECOND
 from duetime.core.records.jobs import Job
 from duetime.core.times import to_datetime, to_iso
@@ -27,11 +28,11 @@ _AS_WANTED = (None, "ConflictException", "ResourceNotFoundException")
 
 
 class Scheduler:
-    def __init__(self, group: str, role_arn: str, dispatch_arn: str, clock: Clock) -> None:
-        self._client = boto3.client("scheduler", config=IMPATIENT)
+    def __init__(self, group: str, role_arn: str, queue_arn: str, clock: Clock) -> None:
+        self._client = manage_connections(boto3.client("scheduler", config=IMPATIENT), clock)
         self._group = group
         self._role_arn = role_arn
-        self._dispatch_arn = dispatch_arn
+        self._queue_arn = queue_arn
         self._clock = clock
 
     def add(self, jobs: Sequence[Job]) -> None:
@@ -49,7 +50,7 @@ class Scheduler:
             FlexibleTimeWindow={"Mode": "OFF"},
             ActionAfterCompletion="DELETE",
             Target={
-                "Arn": self._dispatch_arn,
+                "Arn": self._queue_arn,
                 "RoleArn": self._role_arn,
                 "Input": json.dumps({"key": job.key}),
             },

@@ -5,7 +5,7 @@ import os
 
 import boto3
 
-from duetime.aws.calls import CONFIG, FAILURES, code_of
+from duetime.aws.calls import CONFIG, FAILURES, code_of, manage_connections
 from duetime.core.errors import Unavailable
 from duetime.core.ids import random_id
 from duetime.core.limits import MINUTE, SECOND
@@ -19,7 +19,7 @@ _SHORTEST_KEY = 16
 
 class OperatorKey:
     def __init__(self, clock: Clock) -> None:
-        self._client = boto3.client("secretsmanager", config=CONFIG)
+        self._client = manage_connections(boto3.client("secretsmanager", config=CONFIG), clock)
         self._arn = os.environ["DUETIME_KEY_SECRET_ARN"]
         self._clock = clock
         self._key = ""

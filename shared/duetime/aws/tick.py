@@ -1,22 +1,31 @@
-"""The dispatch function: a tick over every lane, or the claim of one Scheduler entry's job."""
+"""The dispatch function: a tick over every lane, or the claim of Scheduler entries' jobs."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from duetime.aws import heartbeat, telemetry
 from duetime.aws.installation import Installation
 from duetime.aws.items import shard_of
+from duetime.aws.queue import Key
 from duetime.core.errors import Invalid
 from duetime.core.limits import SECOND
 from duetime.core.models.reports import DispatchCounts
 from duetime.service.engine.dispatch import claim, open_lanes, passes
 
+log = logging.getLogger("duetime")
+
 _LANES_AT_ONCE = 32
 # Time to end the passes under way, so that no claim is left without its wake-ups.
 _RESERVE = 10 * SECOND
+
+
+class _Entry(msgspec.Struct):
+    key: Key
 
 
 class Dispatcher:
@@ -26,9 +35,9 @@ class Dispatcher:
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, int]:
         runtime = self.runtime
-        if "key" in event:
+        if "Records" in event or "key" in event:
             until = runtime.clock.now() + runtime.wakeups.lookahead
-            return claim(runtime, [event["key"]], until).model_dump()
+            return claim(runtime, [*dict.fromkeys(_entry_keys(event))], until).model_dump()
         lanes = open_lanes(runtime)
         if "shard" in event:  # For a stack so busy that each shard has a rule of its own.
             lanes = [lane for lane in lanes if lane.endswith(shard_of("", event["shard"]))]
@@ -56,3 +65,13 @@ class Dispatcher:
         now = self.runtime.clock.now()
         overdue = self.runtime.store.due(lane, now, None, 1) if total.due else ()
         return total, now - overdue[0].sort if overdue else 0
+
+
+def _entry_keys(event: Mapping[str, Any]) -> Iterator[str]:
+    if "key" in event:  # An entry that release 0.1.0 made invokes the function itself.
+        yield event["key"]
+    for record in event.get("Records", ()):
+        try:
+            yield msgspec.json.decode(record["body"], type=_Entry).key
+        except msgspec.DecodeError:
+            log.error("the message %s is not from a Scheduler entry", record["messageId"])

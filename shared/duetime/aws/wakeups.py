@@ -3,16 +3,20 @@
 from collections.abc import Callable, Sequence
 
 from duetime.aws import heartbeat, telemetry
+from duetime.aws.queue import ExactWakeup
 from duetime.aws.scheduler import EARLY, Scheduler
 from duetime.core.errors import Unavailable
 from duetime.core.limits import MINUTE, SECOND
 from duetime.core.records.base import Record
+from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.rules.wakeups import brought_near
 from duetime.service.ports import Clock, Store, Wakeup, Written
 
 # For an index's lag, and for the time that a tick takes.
 _SLACK = 30 * SECOND
+# To round up a longer wait loses under 3% of a rate, which is not worth a worker's idle time.
+_EXACT_WITHIN = 30 * SECOND
 
 
 class CloudWakeups:
@@ -39,7 +43,7 @@ class CloudWakeups:
         now = self._clock.now()
         self.send(
             [
-                Wakeup(after.key, at)
+                _wakeup(after, at, now)
                 for before, after in writes
                 if after
                 for at in brought_near(before, after, now, now + self._near)
@@ -73,6 +77,11 @@ class CloudWakeups:
         scheduler.remove(stale)
         # A batch can move a job that it has just made.
         scheduler.add([*{job.id: job for job in new}.values()])
+
+
+def _wakeup(record: Record, at: int, now: int) -> Wakeup:
+    jobs_wait = isinstance(record, Gate) and record.has_waiting and at == record.admit_at
+    return (ExactWakeup if jobs_wait and at < now + _EXACT_WITHIN else Wakeup)(record.key, at)
 
 
 def _awaiting_its_time(record: Record | None) -> Job | None:

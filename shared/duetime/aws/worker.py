@@ -1,19 +1,22 @@
-"""The worker function: for a batch of wake-ups, it begins, delivers and finishes attempts."""
+"""The worker function: for its wake-ups, it begins, delivers and finishes attempts.
+
+Only a few workers may run at once, and none can return while a delivery is under way. So a worker
+that is kept waiting polls its queue itself. What it has no time or room for goes back on the main
+queue, and to the overflow queue, whose workers are usually free and have all their time left.
+"""
 
 import asyncio
 import logging
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from duetime.aws.agenda import Agenda, Outbox
 from duetime.aws.installation import Installation
-from duetime.aws.queue import KEYS_A_MESSAGE, Message
-from duetime.core.limits import FOREVER, SECOND
-from duetime.core.records.gates import Gate
+from duetime.aws.queue import Message, parse_message
+from duetime.core.limits import FOREVER, MINUTE, SECOND
 from duetime.core.rules.attempts import RESULT_MARGIN
 from duetime.service.delivery import Delivery
 from duetime.service.engine.engine import Engine, Result
@@ -21,132 +24,157 @@ from duetime.service.ports import Sender, Wakeup
 
 log = logging.getLogger("duetime")
 
-# Lambda stops a chain of about 16 invocations through a queue. From here on, a tick takes over.
-MAX_HOPS = 14
-_MOST_AT_ONCE = 10 * KEYS_A_MESSAGE
-_LEAST_TIME = 2 * RESULT_MARGIN
-_GATE_WAIT = 2 * SECOND
+_MOST_DELIVERIES = 512
+# A long poll can outlast the last delivery, and that time is billed. So polls are short at first.
+_POLL_INTERVAL = 500
+_LONG_POLLS_AFTER = 5 * SECOND
+# On the main queue, only a new worker begins a delivery whose time-out is over a minute. If it
+# began one later, it could be left waiting for that with too little time for any other job.
+_NEW_FOR = 5 * SECOND
+_SHORT_ATTEMPT = MINUTE + RESULT_MARGIN
+# An overflow worker takes work on only while the longest time-out still fits.
+_OVERFLOW_OPEN_FOR = 29 * SECOND
 _LAST_SAVE = 10 * SECOND
 
 
 class Worker:
     def __init__(self, installation: Installation, targets: Mapping[str, Sender]) -> None:
         self.queue = installation.queue
+        self.overflow = installation.overflow_queue()
         # The wake-ups of the worker's own writes come here, as it may well deal with them itself.
         self.woken: list[Wakeup] = []
-        self.engine = Engine(installation.runtime(send=self.woken.extend), targets)
+        runtime = installation.runtime(send=self.woken.extend)
+        self.engine = Engine(runtime, targets, _MOST_DELIVERIES)
         # One loop for all invocations, so that connections to targets are kept.
         self.loop = asyncio.new_event_loop()
         # Host names are looked up in these threads too. With the default six, a few slow names
         # would hold up the store and every other delivery.
-        self.loop.set_default_executor(ThreadPoolExecutor(_MOST_AT_ONCE + 1))
+        self.loop.set_default_executor(ThreadPoolExecutor(_MOST_DELIVERIES + 2))
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
-        """A message fails if it is malformed, or if one of its records couldn't be looked at."""
-        ids = [record["messageId"] for record in event["Records"]]
-        read = zip(ids, map(_message, event["Records"]), strict=True)
-        messages = {id: message for id, message in read if message}
-        hops = 1 + max((message.hops for message in messages.values()), default=0)
-        wakeups = [Wakeup(key, message.at) for message in messages.values() for key in message.keys]
-        unseen = self.loop.run_until_complete(Invocation(self, context, hops).work(wakeups))
-        failed = [id for id in ids if id not in messages or unseen & {*messages[id].keys}]
+        """Only a malformed message fails, as one that fails is hidden for a long time."""
+        records = event["Records"]
+        parsed = {r["messageId"]: parse_message(r["messageId"], r["body"]) for r in records}
+        invocation = Invocation(self, context, self.overflow.has_arn(records[0]["eventSourceARN"]))
+        self.loop.run_until_complete(invocation.work([*filter(None, parsed.values())]))
+        failed = [id for id, message in parsed.items() if not message]
         return {"batchItemFailures": [{"itemIdentifier": id} for id in failed]}
 
 
 class Invocation:
-    """One invocation. The store is called from a thread, so that it stalls no delivery."""
+    """One invocation. AWS is called from threads, so that it stalls no delivery."""
 
-    def __init__(self, worker: Worker, context: LambdaContext, hops: int) -> None:
+    def __init__(self, worker: Worker, context: LambdaContext, is_overflow: bool) -> None:
         self._worker = worker
         self._engine = worker.engine
         self._clock = worker.engine.runtime.clock
         self._time_left = context.get_remaining_time_in_millis
-        self._hops = hops
-        self._waiting: list[Wakeup] = []
+        self._is_overflow = is_overflow
+        self._started = self._clock.now()
+        # From then on it begins nothing.
+        open_for = _OVERFLOW_OPEN_FOR if is_overflow else self._time_left() - RESULT_MARGIN
+        self._closes_at = self._started + open_for
+        self._agenda = Agenda(worker.engine.capacity)
         self._in_flight: list[asyncio.Task[Result]] = []
-        # The jobs that are due and wait for room here, each with the key of its action.
-        self._refused: dict[str, str] = {}
         self._unsaved: list[Result] = []
-        self._unseen: set[str] = set()
+        self._poll: asyncio.Task[list[Message]] | None = None
+        self._poll_at = self._started + _POLL_INTERVAL
 
-    async def work(self, wakeups: Iterable[Wakeup]) -> set[str]:
-        """Gives back the keys that the store was unavailable for."""
-        await self._accept(wakeups, within=SECOND)
-        while self._waiting or self._refused or self._in_flight or self._unsaved:
-            await self._begin()
-            await self._accept_own()
+    async def work(self, messages: Sequence[Message]) -> None:
+        self._agenda.add_messages(messages, self._clock.now())
+        await self._begin()
+        while self._has_work or self._poll:
+            await self._send_outbox()
+            self._start_poll()
             await self._pause()
             await self._finish()
-            await self._accept_own()
-        return self._unseen
+            self._end_poll()
+            await self._begin()
+        self._agenda.release_all()
+        await self._send_outbox()
 
-    async def _accept(self, wakeups: Iterable[Wakeup], within: int) -> None:
-        """Keeps what is due about now. The rest goes back on the queue."""
-        now, rest = self._clock.now(), list[Wakeup]()
-        for wakeup in dict.fromkeys(wakeups):
-            # A queue's delays are whole seconds, which is too coarse for spacing starts.
-            soon = now + (_GATE_WAIT if wakeup.key.startswith(Gate.kind) else within)
-            fits = self._time_left() > _LEAST_TIME
-            (self._waiting if wakeup.at <= soon and fits else rest).append(wakeup)
-        await self._pass_on(rest)
+    @property
+    def _has_work(self) -> bool:
+        return bool(self._in_flight or self._unsaved or self._agenda.is_worth_staying_for)
 
-    async def _accept_own(self) -> None:
-        woken = self._worker.woken.copy()
-        self._worker.woken.clear()
-        await self._accept(woken, within=0)
-
-    async def _pass_on(self, wakeups: list[Wakeup]) -> None:
-        if wakeups and self._hops < MAX_HOPS:
-            await asyncio.to_thread(self._worker.queue.send, wakeups, self._hops)
+    @property
+    def _age(self) -> int:
+        return self._clock.now() - self._started
 
     async def _begin(self) -> None:
-        now = self._clock.now()
-        due = [*self._with_room(), *(key for key, at in self._waiting if at <= now)]
-        self._waiting = [wakeup for wakeup in self._waiting if wakeup.at > now]
-        if due:
-            keys = [*dict.fromkeys(due)]
-            begun = await asyncio.to_thread(self._engine.begin, keys, self._time_left())
-            self._unseen.update(begun.unseen)
-            self._refused |= begun.admitter.refused
+        agenda, now = self._agenda, self._clock.now()
+        if now >= self._closes_at:
+            agenda.release_all()
+            agenda.put_back(agenda.take_due(now), overflow=True)
+        elif keys := agenda.take_due(now):
+            begun = await asyncio.to_thread(self._engine.begin, keys, self._longest_attempt())
             self._in_flight += (asyncio.create_task(self._deliver(d)) for d in begun.deliveries)
-            await self._pass_on([Wakeup(key, now) for key in begun.admitter.too_long])
+            refused, too_long = begun.admitter.refused, begun.admitter.too_long
+            agenda.note_looked_at({*keys}.difference(begun.unseen, too_long, refused))
+            agenda.put_back(begun.unseen)
+            agenda.put_back(sorted(too_long), overflow=True)
+            agenda.hold(refused)
+            self._note_own_wakeups()
+        else:
+            agenda.hold({})
 
-    def _with_room(self) -> list[str]:
-        """Takes the refused jobs that there is room for by now."""
-        taken, keys = Counter[str](), list[str]()
-        for key, action in list(self._refused.items()):
-            if taken[action] < self._engine.capacity.room(key.split("/")[1], action, len(keys)):
-                taken[action] += 1
-                keys.append(key)
-                del self._refused[key]
-        return keys
+    def _longest_attempt(self) -> int:
+        takes_any = self._is_overflow or self._age <= _NEW_FOR
+        return self._time_left() if takes_any else min(self._time_left(), _SHORT_ATTEMPT)
 
     async def _deliver(self, delivery: Delivery) -> Result:
         return delivery, await self._engine.deliver(delivery)
 
     async def _pause(self) -> None:
-        """Until a delivery ends, a wake-up is due, or it is time to try the store again."""
-        waits = [wakeup.at - self._clock.now() for wakeup in self._waiting]
-        wait = max(0, min([*waits, SECOND] if self._unsaved else waits, default=FOREVER))
-        if self._in_flight:
-            timeout = None if wait == FOREVER else wait / SECOND
-            await asyncio.wait(self._in_flight, timeout=timeout, return_when="FIRST_COMPLETED")
-        elif 0 < wait < FOREVER:
-            self._clock.sleep(wait)
+        """Until a delivery or a poll ends, or it is time to begin, to poll or to save again."""
+        now = self._clock.now()
+        until = min(
+            self._agenda.next_at,
+            self._poll_at if not self._poll and now < self._closes_at else FOREVER,
+            self._closes_at if now < self._closes_at else FOREVER,
+            now + SECOND if self._unsaved else FOREVER,
+        )
+        if tasks := [*self._in_flight, *filter(None, [self._poll])]:
+            timeout = None if until == FOREVER else max(until - now, 0) / SECOND
+            await asyncio.wait(tasks, timeout=timeout, return_when="FIRST_COMPLETED")
+        else:
+            await self._clock.sleep_until(until)
 
     async def _finish(self) -> None:
         outcomes = self._unsaved + [task.result() for task in self._in_flight if task.done()]
         self._in_flight = [task for task in self._in_flight if not task.done()]
         if outcomes:
             self._unsaved = await asyncio.to_thread(self._engine.finish, outcomes)
+            self._note_own_wakeups()
         if self._unsaved and self._time_left() < _LAST_SAVE:
             log.error("%d outcomes were not stored; those attempts will repeat", len(self._unsaved))
             self._unsaved = []
 
+    def _start_poll(self) -> None:
+        now = self._clock.now()
+        if not self._poll and self._poll_at <= now < self._closes_at:
+            queue = self._worker.overflow if self._is_overflow else self._worker.queue
+            wait_seconds = int(self._age >= _LONG_POLLS_AFTER)
+            self._poll = asyncio.create_task(asyncio.to_thread(queue.receive, wait_seconds))
+            self._poll_at = now + _POLL_INTERVAL
 
-def _message(record: Mapping[str, Any]) -> Message | None:
-    try:
-        return msgspec.json.decode(record["body"], type=Message)
-    except msgspec.DecodeError:
-        log.error("the message %s is not a wake-up", record["messageId"])
-        return None
+    def _end_poll(self) -> None:
+        if self._poll and self._poll.done():
+            messages, self._poll = self._poll.result(), None
+            self._agenda.add_messages(messages, now := self._clock.now())
+            if messages:
+                self._poll_at = now
+
+    def _note_own_wakeups(self) -> None:
+        self._agenda.add_own(self._worker.woken, self._clock.now())
+        self._worker.woken.clear()
+
+    async def _send_outbox(self) -> None:
+        if outbox := self._agenda.take_outbox():
+            await asyncio.to_thread(self._send, outbox)
+
+    def _send(self, outbox: Outbox) -> None:
+        now = self._clock.now()
+        self._worker.overflow.send([Wakeup(key, now) for key in outbox.overflow], returns=1)
+        self._worker.queue.send(dict.fromkeys(outbox.later))
+        self._worker.queue.put_back(outbox.put_back)

@@ -17,7 +17,7 @@ from duetime.api.routes import ACTION_ROUTES, SCHEDULE_ROUTES
 from duetime.cdk import bundle
 from duetime.cdk.alarms import Alarms
 from duetime.cdk.dashboard import Dashboard
-from duetime.cdk.delivery import WORKER_SECONDS, Delivery
+from duetime.cdk.delivery import DISPATCH_SECONDS, WORKER_SECONDS, Delivery
 from duetime.cdk.function import Function
 from duetime.cdk.gateway import Gateway
 from duetime.cdk.metrics import Metrics
@@ -103,18 +103,18 @@ class Duetime(Construct):
         action_api = function("action_api", "Serves actions, jobs and callbacks", _API_SECONDS)
         schedule_api = function("schedule_api", "Serves schedules and works", _API_SECONDS)
         admin_api = function("admin_api", "Serves accounts, usage and the console", _API_SECONDS)
-        dispatch = function("dispatch", "Queues what is nearly due", 120)
+        dispatch = function("dispatch", "Queues what is nearly due", DISPATCH_SECONDS)
         # A worker queues wake-ups for the next one. Lambda would take that for an endless loop.
         worker = function("worker", "Delivers jobs", WORKER_SECONDS, recursive=True)
         functions = [action_api, schedule_api, admin_api, dispatch, worker]
 
         store = Store(self, settings, table)
-        delivery = Delivery(self, settings, worker)
+        delivery = Delivery(self, settings, worker, dispatch)
         gateway = Gateway(self, settings, domain)
         gateway.add_routes(action_api, ACTION_ROUTES)
         gateway.add_routes(schedule_api, SCHEDULE_ROUTES)
         gateway.add_default_route(admin_api)
-        timers = Timers(self, settings, dispatch)
+        timers = Timers(self, settings, dispatch, delivery.entries)
 
         for each in functions:
             each.add_environment(DUETIME_PUBLIC_URL=gateway.url)

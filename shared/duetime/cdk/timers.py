@@ -5,6 +5,7 @@ from aws_cdk import aws_events as events
 from aws_cdk import aws_events_targets as targets
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_scheduler as scheduler
+from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
 from duetime.cdk.function import Function
@@ -15,9 +16,11 @@ _SCHEDULER = "scheduler.amazonaws.com"
 
 
 class Timers(Construct):
-    def __init__(self, scope: Construct, settings: CloudSettings, dispatch: Function) -> None:
+    def __init__(
+        self, scope: Construct, settings: CloudSettings, dispatch: Function, entry_queue: sqs.IQueue
+    ) -> None:
         super().__init__(scope, "Timers")
-        self._dispatch = dispatch.function
+        self._entry_queue = entry_queue
         self._group_name = settings.name
         tick = Duration.minutes(settings.tick_minutes)
         events.Rule(
@@ -26,10 +29,10 @@ class Timers(Construct):
             rule_name=f"{settings.name}-tick",
             description="Runs Duetime's dispatcher",
             schedule=events.Schedule.rate(tick),
-            targets=[targets.LambdaFunction(self._dispatch, max_event_age=tick)],
+            targets=[targets.LambdaFunction(dispatch.function, max_event_age=tick)],
         )
         # Old ticks are dropped after an outage, since the next one does all of their work.
-        self._dispatch.configure_async_invoke(max_event_age=tick, retry_attempts=1)
+        dispatch.function.configure_async_invoke(max_event_age=tick, retry_attempts=1)
         self._group = scheduler.CfnScheduleGroup(self, "Entries", name=self._group_name)
         own_entries = {"aws:SourceAccount": Aws.ACCOUNT_ID, "aws:SourceArn": self._group.attr_arn}
         self._role = iam.Role(
@@ -38,8 +41,12 @@ class Timers(Construct):
             assumed_by=iam.ServicePrincipal(_SCHEDULER, conditions={"StringEquals": own_entries}),
         )
         self._role.add_to_policy(
+            iam.PolicyStatement(actions=["sqs:SendMessage"], resources=[entry_queue.queue_arn])
+        )
+        # For the entries that release 0.1.0 made, which invoke the dispatcher themselves.
+        self._role.add_to_policy(
             iam.PolicyStatement(
-                actions=["lambda:InvokeFunction"], resources=[self._dispatch.function_arn]
+                actions=["lambda:InvokeFunction"], resources=[dispatch.function.function_arn]
             )
         )
 
@@ -47,7 +54,7 @@ class Timers(Construct):
         function.add_environment(
             DUETIME_SCHEDULE_GROUP=self._group_name,
             DUETIME_SCHEDULER_ROLE_ARN=self._role.role_arn,
-            DUETIME_DISPATCH_ARN=self._dispatch.function_arn,
+            DUETIME_ENTRY_QUEUE_ARN=self._entry_queue.queue_arn,
         )
         entries = self._entries_arn(Aws.PARTITION, Aws.REGION, Aws.ACCOUNT_ID)
         function.grant(["scheduler:CreateSchedule", "scheduler:DeleteSchedule"], [entries])

@@ -43,17 +43,11 @@ def furnish(world, user):
 
 
 @pytest.fixture
-def parks_jobs(request, world):
-    if not isinstance(world, LocalWorld):
-        request.applymarker(pytest.mark.xfail(reason="the simulated cloud refuses parked jobs"))
-
-
-@pytest.fixture
 def small_steps(monkeypatch):
     monkeypatch.setattr(tenant_erasure, "RECORDS_A_STEP", 7)
 
 
-@pytest.mark.usefixtures("small_steps", "parks_jobs")
+@pytest.mark.usefixtures("small_steps")
 def test_only_the_ledger_is_left_and_a_neighbour_loses_nothing(world, acme):
     neighbour = world.member("acme2", plan="standard")
     furnish(world, acme)
@@ -140,7 +134,7 @@ def test_a_delivery_that_fails_after_the_deletion_leaves_nothing(world, acme):
     assert stored(world, "acme") == {}
 
 
-@pytest.mark.usefixtures("small_steps", "parks_jobs")
+@pytest.mark.usefixtures("small_steps")
 @pytest.mark.parametrize("moment", ["action/", "job/", "erasure/"])
 def test_an_erasure_survives_a_crash(world, acme, moment):
     def crash():
@@ -153,7 +147,6 @@ def test_an_erasure_survives_a_crash(world, acme, moment):
     assert stored(world, "acme") == {"ledger": 1}
 
 
-@pytest.mark.usefixtures("parks_jobs")
 def test_its_long_work_gives_up_its_place_at_a_shared_action(world, acme):
     world.action("site/generate", shared=True, completion="callback", limits={"concurrency": 1})
     acme.work(cadence="daily", startAt=world.now)

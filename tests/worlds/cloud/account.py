@@ -3,13 +3,14 @@
 import threading
 from collections import Counter
 from functools import cache, partial
+from types import SimpleNamespace
 
 import botocore.session
 from botocore import xform_name
-from botocore.exceptions import ClientError, ReadTimeoutError
+from botocore.exceptions import ReadTimeoutError
 from botocore.validate import validate_parameters
 
-from tests.worlds.cloud.queue import Queue
+from tests.worlds.cloud.queue import Sqs
 from tests.worlds.cloud.scheduler import Scheduler
 from tests.worlds.cloud.service import Refusal, Service, require
 from tests.worlds.cloud.table import Table
@@ -29,15 +30,15 @@ class Secrets(Service):
 class Account:
     def __init__(self, stack, clock, faults):
         self.stack, self.clock, self.faults = stack, clock, faults
-        # The function that is running, and how many invocations in a row have led to it.
-        self.caller, self.chain = None, 0
+        # The function that is running, how many invocations in a row led to it, and its instance.
+        self.caller, self.chain, self.instance = None, 0, None
         self.calls, self.bill = Counter(), Counter()
         self.mistakes = []
-        self.table, self.queue = Table(self), Queue(self)
+        self.table, self.sqs = Table(self), Sqs(self)
         self.scheduler, self.secrets = Scheduler(self), Secrets(self)
         self._services = {
             "dynamodb": self.table,
-            "sqs": self.queue,
+            "sqs": self.sqs,
             "scheduler": self.scheduler,
             "secretsmanager": self.secrets,
         }
@@ -60,8 +61,7 @@ class Account:
                         raise ReadTimeoutError(endpoint_url=service)
                 return getattr(self._services[service], method)(request)
             except Refusal as refusal:
-                reply = {"Error": {"Code": refusal.code}, "ResponseMetadata": {"RetryAttempts": 0}}
-                raise ClientError(reply | refusal.fields, operation.name) from None
+                raise refusal.of(operation.name) from None
             except ReadTimeoutError:
                 raise
             except Exception as error:
@@ -76,6 +76,10 @@ class Account:
 
 
 class _Client:
+    # It has no connections to look after.
+    meta = SimpleNamespace(events=SimpleNamespace(register=lambda *_: None))
+    _endpoint = SimpleNamespace(http_session=SimpleNamespace(_verify=False))
+
     def __init__(self, call):
         self._call = call
 

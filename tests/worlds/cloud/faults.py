@@ -17,6 +17,7 @@ class Faults:
     conflicts: float = 0.05
     lost_replies: float = 0.05
     empty_pages: float = 0.05
+    missed_polls: float = 0.5
     # A write takes effect, and every one of the SDK's tries times out.
     unanswered_writes: float = 0
     lost_ticks: float = 0

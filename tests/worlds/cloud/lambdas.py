@@ -46,7 +46,7 @@ class Lambdas:
         account, clock = self.account, self.account.clock
         instance = self.warm(name)
         self._idle[name].pop()
-        started, outer = clock.ms, (account.caller, account.chain)
+        started, outer = clock.ms, (account.caller, account.chain, account.instance)
         ends = started + (time_left or account.stack.functions[name]["Timeout"] * SECOND)
         account.bill["Lambda invocations"] += 1
         account.calls[name, "invoked"] += 1
@@ -54,7 +54,7 @@ class Lambdas:
             aws_request_id=f"request-{account.bill['Lambda invocations']}",
             get_remaining_time_in_millis=lambda: max(0, ends - clock.ms),
         )
-        account.caller, account.chain = name, chain + 1
+        account.caller, account.chain, account.instance = name, chain + 1, instance
         try:
             with redirect_stdout(self.output):
                 reply = json.dumps(instance.handler(event, context), ensure_ascii=False)
@@ -62,7 +62,7 @@ class Lambdas:
             _stop(instance)
             raise
         finally:
-            account.caller, account.chain = outer
+            account.caller, account.chain, account.instance = outer
             account.bill["Lambda milliseconds of waiting"] += clock.ms - started
             assert not account.mistakes, account.mistakes
         self._idle[name].append(instance)

@@ -34,7 +34,8 @@ class Scheduler(Service):
         require(re.fullmatch(r"[0-9a-zA-Z-_.]{1,64}", name), f"{name} is no valid name")
         require(len(request.get("Description", "")) <= 512, "a description has 512 characters")
         require("<aws.scheduler." not in target["Input"], "the input would be substituted")
-        allowed = self.stack.allows(target["RoleArn"], "lambda:InvokeFunction", target["Arn"])
+        action = "sqs:SendMessage" if ":sqs:" in target["Arn"] else "lambda:InvokeFunction"
+        allowed = self.stack.allows(target["RoleArn"], action, target["Arn"])
         require(allowed, "the entry's role may not invoke its target")
         if name in self.entries:
             raise Refusal("ConflictException")
@@ -70,5 +71,11 @@ class Scheduler(Service):
         if entry.action_after_completion == "DELETE":
             del self.entries[name]
         self.bill["Scheduler invocations"] += 1
-        if not self.faults.strikes("lost_entries"):
-            invoke(self.stack.function_of(entry.target["Arn"]), json.loads(entry.target["Input"]))
+        if self.faults.strikes("lost_entries"):
+            return
+        arn, body = entry.target["Arn"], entry.target["Input"]
+        if ":sqs:" in arn:
+            self.bill["SQS requests"] += 1
+            self.account.sqs.queue(arn).accept({"MessageBody": body})
+        else:
+            invoke(self.stack.function_of(arn), json.loads(body))

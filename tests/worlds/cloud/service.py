@@ -1,5 +1,7 @@
 """What the simulated services share."""
 
+from botocore.exceptions import ClientError
+
 
 class Refusal(Exception):
     """An error reply from AWS."""
@@ -7,6 +9,11 @@ class Refusal(Exception):
     def __init__(self, code, **fields):
         super().__init__(code)
         self.code, self.fields = code, fields
+
+    def of(self, operation):
+        """As botocore raises it."""
+        reply = {"Error": {"Code": self.code}, "ResponseMetadata": {"RetryAttempts": 0}}
+        return ClientError(reply | self.fields, operation)
 
 
 class Mistake(Exception):

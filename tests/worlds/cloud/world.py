@@ -5,7 +5,7 @@ import logging
 from collections import deque
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from random import Random
 from unittest.mock import patch
 
@@ -29,10 +29,11 @@ _INTERVAL = "SCHEDULED_UPDATES_DISPATCH_INTERVAL_MINUTES"
 class CloudWorld(World):
     """Unless `threads` is set, what would run in parallel runs in turn, so that runs repeat."""
 
-    def __init__(self, stack, faults, threads=False, **settings):
+    def __init__(self, stack, faults, threads=False, clock=None, **settings):
         super().__init__()
-        self.account = account = Account(stack, self.clock, faults)
-        self.faults, self.table, self.queue = faults, account.table, account.queue
+        self.clock = self.receiver.clock = clock or self.clock
+        self.account = account = self._new_account(stack, faults)
+        self.faults, self.table, self.queue = faults, account.table, account.sqs.queue("wakeups")
         account.secrets.value = OPERATOR_KEY
         self.lambdas = Lambdas(account, self._prepare)
         self._exits = ExitStack()
@@ -43,6 +44,9 @@ class CloudWorld(World):
         self._exits.callback(log.setLevel, log.level)
         self.restart(**settings)
         self.invoke("dispatch", {})
+
+    def _new_account(self, stack, faults):
+        return Account(stack, self.clock, faults)
 
     def _stand_ins(self, threads):
         @cache
@@ -114,7 +118,7 @@ class CloudWorld(World):
     def work(self):
         """One worker takes one batch. It has its own thread, as another may be in mid-flight."""
         with ThreadPoolExecutor(1) as thread:
-            thread.submit(self._work).result()
+            thread.submit(self._consume, self.queue).result()
 
     def run_until(self, instant):
         scheduler = self.account.scheduler
@@ -123,7 +127,7 @@ class CloudWorld(World):
             at, happen = min(
                 (self.rule.next_at(self._ticks_needed_from(), limit), self._tick),
                 (scheduler.next_at, lambda: scheduler.fire(self.invoke)),
-                (self.queue.next_at, self._work),
+                *((q.next_at, partial(self._consume, q)) for q in self.account.sqs.queues),
                 key=lambda event: event[0],
             )
             if (now := min(at, limit)) > self.clock.ms:
@@ -137,14 +141,15 @@ class CloudWorld(World):
         self.table.expire()
         self.rule.fire(self.invoke)
 
-    def _work(self):
-        function = self.account.stack.function_of(self.queue.mapping["FunctionName"])
-        time_left = self.faults.worker_time
-        self.queue.poll(lambda e, chain: self.invoke(function, e, chain=chain, time_left=time_left))
+    def _consume(self, queue):
+        function = queue.function
+        time_left = self.faults.worker_time if function == "worker" else None
+        queue.poll(lambda e, chain: self.invoke(function, e, chain=chain, time_left=time_left))
 
     def _is_open(self, lane):
-        assert lane.partition("#")[0] in POOLS, f"no tick looks at the lane {lane}"
-        return is_open(self._runtime.settings, lane)
+        ticked = is_open(self._runtime.settings, lane)
+        assert lane.partition("#")[0] in POOLS or not ticked, f"no tick looks at the lane {lane}"
+        return ticked
 
     def _ticks_needed_from(self):
         first = self.table.first_due(self._is_open)

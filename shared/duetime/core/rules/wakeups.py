@@ -1,8 +1,8 @@
 """Which wake-ups a record needs: from a dispatcher that claims it, or from a write to it."""
 
-from itertools import takewhile
+from itertools import islice, takewhile
 
-from duetime.core.limits import MINUTE, SECOND
+from duetime.core.limits import FOREVER, MINUTE, SECOND
 from duetime.core.records.accounts import Erasure
 from duetime.core.records.base import Record
 from duetime.core.records.gates import Gate
@@ -18,8 +18,8 @@ def wake_times(record: Record, now: int, until: int) -> list[int]:
         return []
     if not isinstance(record, Schedule) or record.next_at is None:
         return [due]
-    later = record.recurrence.after(max(due, now))
-    return [due, *takewhile(lambda at: at <= until, later)]
+    later = takewhile(lambda at: at <= until, record.recurrence.after(max(due, now)))
+    return [due, *islice(later, max(_runs_left(record) - (due == record.next_at), 0))]
 
 
 def unclaimed_times(record: Record, now: int, until: int) -> list[int]:
@@ -47,9 +47,23 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
     if not isinstance(after, Schedule):
         return []
     if isinstance(before, Schedule) and _same_timing(before, after):
-        return [after.continue_at] if after.continue_at else []
+        continuing = [after.continue_at] if after.continue_at else []
+        return continuing + _in_place_of_skipped(before, after, now, until)
     through = after.claim.through if after.claim else 0
     return [at for at in wake_times(after, now, until) if at > through or at == after.continue_at]
+
+
+def _runs_left(schedule: Schedule) -> int:
+    return (schedule.spec.max_runs or FOREVER) - schedule.run_count
+
+
+def _in_place_of_skipped(before: Schedule, after: Schedule, now: int, until: int) -> list[int]:
+    """A skipped occurrence doesn't use up `maxRuns`, so a later one now needs a wake-up."""
+    if before.next_at is None or not 0 < _runs_left(after) <= (until - now) // SECOND:
+        return []
+    planned = islice(before.recurrence.after(before.next_at), max(_runs_left(before) - 1, 0))
+    last = max(planned, default=before.next_at)
+    return [at for at in wake_times(after, now, until) if at > last and at != after.continue_at]
 
 
 def _same_timing(before: Schedule, after: Schedule) -> bool:
