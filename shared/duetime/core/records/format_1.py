@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw
 
-from duetime.core.models.jobs import Origin
+from duetime.core.models.jobs import JobStatus, Origin
 from duetime.core.records.schedules import Backlog, Dismissal, Run, RunState
 
 PREFIX = b'{"format":1,'
@@ -24,6 +24,10 @@ _RENAMED = {
 }
 # Users' JSON, which must come through byte for byte.
 _DOCUMENTS = ("json", "payload", "result", "request", "sourceRepository")
+_ENDINGS: dict[str, tuple[JobStatus, str]] = {
+    "replaced": ("cancelled", "a newer run replaced it (overlap: replace)"),
+    "superseded": ("skipped", "a newer run took its place in the line (overlap: wait)"),
+}
 _CALENDAR_RATE = re.compile(r"rate ?\(\s*([\d.]+)\s*(d|w|mo|y)[a-z]*\s*\)", re.IGNORECASE)
 
 Fields = dict[str, Any]
@@ -36,6 +40,7 @@ class _OldRun(NamedTuple):
     state: str = "unwritten"
     held: bool = False
     despite_pause: bool = False
+    # How it was to be ended, by a commit that had yet to be made.
     fate: str | None = None
 
     @property
@@ -83,7 +88,9 @@ def _upgrade_runs(schedule: Fields, stored: dict[str, list[Any]]) -> None:
     schedule["current"] = current and current.upgraded()
     schedule["alongside"] = len(active) - bool(current)
     schedule["runningAlongside"] = sum(run.state == "running" for run in active if run != current)
-    schedule["pauseCount"] = int(all(map(set_aside, active)))
+    # A job of format 1 has a pause count of 0, so a count of 1 holds it. Where a pause has set some
+    # aside and let others run, all are held: a late run is better than one during a pause.
+    schedule["pauseCount"] = int(any(map(set_aside, active)))
 
     waiting = [run for run in runs if run.waiting]
     waiting.sort(key=lambda run: (not set_aside(run), not run.fate))
@@ -93,5 +100,5 @@ def _upgrade_runs(schedule: Fields, stored: dict[str, list[Any]]) -> None:
         schedule[name] = Backlog(head, tail, Counter(run.kind for run in unwritten[head:tail]))
     if ended := schedule.get("ended"):
         schedule["dismissal"] = Dismissal(len(waiting), "cancelled", f"its schedule was {ended}")
-    elif not held and (ousted := sum(bool(run.fate) for run in waiting)):
-        schedule["dismissal"] = Dismissal(ousted, "skipped", "a newer run took its place")
+    elif not held and (fates := [run.fate for run in waiting if run.fate]):
+        schedule["dismissal"] = Dismissal(len(fates), *_ENDINGS[fates[0]])
