@@ -1,59 +1,76 @@
-"""Noticing that the machine's clock has jumped, by holding it against the monotonic clock."""
+"""Noticing that the machine's clock has jumped, by comparing it with the monotonic clock."""
 
 import logging
+from collections import deque
+from typing import NamedTuple
 
 from duetime.core.limits import CLOCK_TOLERANCE, DAY, HOUR, SECOND
 from duetime.core.times import to_iso
+from duetime.service.engine.rewinding import SetBack
 from duetime.service.ports import Clock
 
 log = logging.getLogger("duetime")
 
-_JUMP = 5 * SECOND
+_LEAST_JUMP = 5 * SECOND
 # After a jump forward, nothing starts for a moment and nothing expires early for an hour.
-_WAIT_TO_START = 5 * SECOND
+_WAIT_TO_START = 3 * SECOND
 _WAIT_TO_EXPIRE = HOUR
+_JUMPS_KEPT = 32
+
+
+class _Jump(NamedTuple):
+    """A jump forward. An offset is the time of day less the monotonic time."""
+
+    offset_before: int
+    monotonic_at: int
+    landed_at: int
 
 
 class ClockWatch:
-    def __init__(self, clock: Clock, last_seen: int | None) -> None:
-        """`last_seen` is the time that the clock showed when a server last ran."""
+    def __init__(self, clock: Clock, last_time: tuple[int, int] | None) -> None:
+        """`last_time` is the clock's time and the settled time when a server last ran."""
         self._clock = clock
         now, elapsed = clock.now(), clock.monotonic()
+        shown, settled = last_time or (now, now)
         self._offset = now - elapsed
-        self._waits_until = 0
-        self._jumped_to: int | None = None
-        # The offsets from before the recent jumps, each with when it stops counting.
-        self._earlier: list[tuple[int, int]] = []
-        # After a jump back: the first time that may have come from the wrong clock.
-        self.wrong_from = now if last_seen and now < last_seen - CLOCK_TOLERANCE else None
-        if last_seen and now > last_seen + DAY:
-            self._earlier.append((last_seen - elapsed, elapsed + _WAIT_TO_EXPIRE))
+        self._waits_until: int | None = None
+        self._jumps = deque[_Jump](maxlen=_JUMPS_KEPT)
+        if now > settled + DAY:
+            self._jumps.append(_Jump(settled - elapsed, elapsed, now))
+        # A jump back that has yet to be dealt with.
+        self.set_back = SetBack(shown, now) if now < shown - CLOCK_TOLERANCE else None
 
     def wait_left(self) -> int:
         """How long a jump forward has yet to last before it is believed."""
-        elapsed = self._observe()[1]
+        _, elapsed = self._observe()
         return max(self._waits_until - elapsed, 0) if self._waits_until else 0
 
     def settled_time(self) -> int:
         """The time as it would be without the last hour's jumps forward."""
         now, elapsed = self._observe()
-        if not self._earlier:
+        if not self._jumps:
             return now
-        self._earlier = [(offset, until) for offset, until in self._earlier if until > elapsed]
-        return min([now, *(offset + elapsed for offset, _ in self._earlier)])
+        recent = (jump for jump in self._jumps if elapsed < jump.monotonic_at + _WAIT_TO_EXPIRE)
+        return min([now, *(jump.offset_before + elapsed for jump in recent)])
 
     def _observe(self) -> tuple[int, int]:
         now, elapsed = self._clock.now(), self._clock.monotonic()
         step = now - elapsed - self._offset
-        if abs(step) > _JUMP:
+        if abs(step) > _LEAST_JUMP:
             log.warning("the clock has jumped by %+.0f s, to %s", step / SECOND, to_iso(now))
-        if step > _JUMP:
-            self._earlier.append((self._offset, elapsed + _WAIT_TO_EXPIRE))
-            self._waits_until, self._jumped_to = elapsed + _WAIT_TO_START, now
-        elif step < -_JUMP:
-            self._waits_until = 0
-            if step < -CLOCK_TOLERANCE:
-                undone = self._jumped_to and self._jumped_to > now
-                self.wrong_from = (self._jumped_to or 0) - CLOCK_TOLERANCE if undone else now
+            self._waits_until = elapsed + _WAIT_TO_START if step > 0 else None
+        if step > _LEAST_JUMP:
+            self._jumps.append(_Jump(self._offset, elapsed, now))
+        elif step < -CLOCK_TOLERANCE:
+            self.set_back = SetBack(now - step, self._first_wrong_time(now, elapsed))
         self._offset += step
         return now, elapsed
+
+    def _first_wrong_time(self, now: int, elapsed: int) -> int:
+        """If the clock is back where it was before a jump, only times since that can be wrong."""
+        undone = (
+            jump.landed_at - CLOCK_TOLERANCE
+            for jump in self._jumps
+            if abs(now - elapsed - jump.offset_before) < CLOCK_TOLERANCE
+        )
+        return min(undone, default=now)

@@ -1,4 +1,4 @@
-"""Which lanes of the due index have something due, and the order in which they take turns."""
+"""Which lanes of the due index have something due, and the order in which they are served."""
 
 import heapq
 from collections import OrderedDict
@@ -8,7 +8,7 @@ from duetime.core.records import lanes
 
 
 class DueLanes:
-    """All of this is hints. A lane may be noted too early, which only costs a look."""
+    """Only hints: a lane that is noted too early costs one read of the due index."""
 
     def __init__(self) -> None:
         # By tenant, the lanes that are due. Whoever comes first here is served first.

@@ -185,7 +185,7 @@ class SqliteStore:
         """A long read makes the write-ahead log grow. A write after a checkpoint cuts it."""
         if _size(f"{self._path}-wal") > _LOG_BYTES:
             self._query("PRAGMA wal_checkpoint(PASSIVE)")
-            self.note_time(self.last_time() or 0)
+            self.note_time(*self.last_time() or (0, 0))
 
     def lane_heads(self, after: str, limit: int) -> list[tuple[str, int]]:
         """The next lanes by name, each with its earliest time."""
@@ -201,11 +201,13 @@ class SqliteStore:
         self._touched_through = max((id for id, _ in found), default=self._touched_through)
         return [lane for _, lane in found]
 
-    def note_time(self, now: int) -> None:
-        self._query("REPLACE INTO clock VALUES (0, ?)", [now])
+    def note_time(self, shown: int, settled: int) -> None:
+        """What the clock shows, and what it would show without its recent jumps."""
+        self._query("REPLACE INTO clock VALUES (0, ?), (1, ?)", [shown, settled])
 
-    def last_time(self) -> int | None:
-        return next((int(time) for (time,) in self._query("SELECT last_seen FROM clock")), None)
+    def last_time(self) -> tuple[int, int] | None:
+        times = [time for (time,) in self._query("SELECT last_seen FROM clock ORDER BY id")]
+        return (times[0], times[-1]) if times else None
 
     def _limit_growth(self) -> None:
         ours = _size(self._path) + _size(f"{self._path}-wal")

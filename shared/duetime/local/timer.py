@@ -56,9 +56,11 @@ class Timer:
         return not self.stopping and self._clock.monotonic() - self._last_beat < _SILENT_AFTER
 
     def beat(self) -> None:
+        """The dispatcher has finished a cycle, so it is alive."""
         self._last_beat = self._clock.monotonic()
 
     def ring(self) -> None:
+        """Ends the current or the next `sleep`."""
         self._rung.set()
 
     @property

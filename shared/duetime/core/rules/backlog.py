@@ -22,10 +22,10 @@ def put_back(schedule: Schedule, run: Run, effects: Effects, held: bool) -> Sche
     run = replace(run, put_back=True)
     if schedule.paused and not held:
         return append(schedule, [run])  # The positions further forward are those of the held runs.
-    line = schedule.held if held else schedule.backlog
-    line = replace(_counting(line, [run], +1), head=line.head - 1)
-    effects.append(Enqueue(replace(run, position=line.head)))
-    return replace(schedule, held=line) if held else replace(schedule, backlog=line)
+    queue = schedule.held if held else schedule.backlog
+    queue = replace(_counting(queue, [run], +1), head=queue.head - 1)
+    effects.append(Enqueue(replace(run, position=queue.head)))
+    return replace(schedule, held=queue) if held else replace(schedule, backlog=queue)
 
 
 def remove(schedule: Schedule, entry: Run, effects: Effects) -> Schedule:
@@ -35,7 +35,7 @@ def remove(schedule: Schedule, entry: Run, effects: Effects) -> Schedule:
         effects.append(Dequeue(entry))
     if schedule.held and entry.position < schedule.held.tail:
         return replace(schedule, held=_counting(schedule.held, [entry], -1))
-    return tidied(replace(schedule, backlog=_counting(schedule.backlog, [entry], -1)))
+    return reset_if_empty(replace(schedule, backlog=_counting(schedule.backlog, [entry], -1)))
 
 
 def hold_all(schedule: Schedule) -> Schedule:
@@ -58,7 +58,7 @@ def dismiss_all(schedule: Schedule, status: JobStatus, reason: str) -> Schedule:
     return replace(schedule, dismissal=Dismissal(schedule.backlog.tail, status, reason))
 
 
-def tidied(schedule: Schedule) -> Schedule:
+def reset_if_empty(schedule: Schedule) -> Schedule:
     """An empty backlog starts again from position 0, and so takes no room in the record."""
     backlog = schedule.backlog
     if backlog:

@@ -70,7 +70,9 @@ class Ended(Struct, frozen=True):
 
 
 class ClockWentBack(Struct, frozen=True):
-    pass
+    """The machine's clock has been set back. It showed `left_at` just before."""
+
+    left_at: int
 
 
 class CurrentJobErased(Struct, frozen=True):

@@ -24,7 +24,9 @@ class Dropped(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    # The occurrences that get a job.
     run: list[int]
+    # The last occurrence that was due, whether or not it runs.
     latest: int
     # The next occurrence is the first after this.
     through: int
@@ -39,8 +41,8 @@ def apply_missed_policy(schedule: Schedule, first: int, now: int, default_grace:
     grace = default_grace if spec.grace_seconds is None else spec.grace_seconds
     # Duetime fires to the second, so lateness is judged in whole seconds.
     too_late = now - (grace + 1) * SECOND
-    alone = (recurrence.following(first) or FOREVER) > now
-    if alone and first > too_late:
+    only_one_due = (recurrence.following(first) or FOREVER) > now
+    if only_one_due and first > too_late:
         return Verdict([first], first, first, schedule.anchor)
 
     due = _due(schedule, first, now) or [first]
@@ -49,27 +51,28 @@ def apply_missed_policy(schedule: Schedule, first: int, now: int, default_grace:
     number, exact = recurrence.count(first, (run[0] if run else latest + 1) - 1)
     if not run:
         number = max(number, 1)
-    afresh = spec.missed == "delay" or (spec.cadence and run and now - first > DAY)
+    counts_from_now = spec.missed == "delay" or (spec.cadence and run and now - first > DAY)
     return Verdict(
         run,
         latest,
         through=now,
-        anchor=now if afresh else schedule.anchor,
+        anchor=now if counts_from_now else schedule.anchor,
         catch_up=spec.missed == "all",
         dropped=Dropped(first, number, exact) if number else None,
     )
 
 
-def skip_overdue(schedule: Schedule, deed: str, now: int, effects: Effects) -> Schedule:
+def skip_overdue(schedule: Schedule, change: str, now: int, effects: Effects) -> Schedule:
     """Leaves a record of the occurrences that a pause, edit or delete has overtaken."""
     if (first := schedule.next_at) is None or not schedule.last_occurrence < first <= now:
         return schedule
     dropped = Dropped(first, *schedule.recurrence.count(first, now))
-    effects.append(Skip(first, dropped.number, f"{dropped.describe()} (the schedule was {deed})"))
+    effects.append(Skip(first, dropped.number, f"{dropped.describe()} (the schedule was {change})"))
     return replace(schedule, last_occurrence=now)
 
 
 def _due(schedule: Schedule, first: int, now: int) -> list[int]:
+    """The latest occurrence that is due or, for a catch-up, as many as there is room for."""
     spec, recurrence = schedule.spec, schedule.recurrence
     if spec.missed != "all":
         return recurrence.between(first, now, 1)
@@ -77,5 +80,5 @@ def _due(schedule: Schedule, first: int, now: int) -> list[int]:
     left = (spec.max_runs or FOREVER) - schedule.run_count
     if left > room:
         return recurrence.between(first, now, room)
-    # The schedule ends within this catch-up, if that many are due: later times are not its own.
+    # `maxRuns` may be reached within this catch-up, so it is the earliest occurrences that run.
     return list(takewhile(lambda at: at <= now, islice(recurrence.after(first - 1), left)))

@@ -22,7 +22,7 @@ def reached_max_runs(schedule: Schedule) -> bool:
 def count_from_now(schedule: Schedule, now: int) -> Schedule:
     """For a new, resumed or retimed schedule. A `startAt` of this very instant is not yet past."""
     after = now - 1 if schedule.spec.start_at and schedule.anchor == now else now
-    return set_next_run(replace(rewound(schedule, now), claim=None, established=False), after)
+    return set_next_run(replace(_rewound(schedule, now), claim=None, established=False), after)
 
 
 def with_spec(schedule: Schedule, spec: ScheduleSpec, now: int) -> Schedule:
@@ -35,14 +35,38 @@ def with_spec(schedule: Schedule, spec: ScheduleSpec, now: int) -> Schedule:
     return count_from_now(edited, now)
 
 
-def rewound(schedule: Schedule, now: int) -> Schedule:
-    """If it has fired for times that are far ahead, the clock was wrong: it goes on from now."""
-    if schedule.last_occurrence <= now + CLOCK_TOLERANCE:
+def after_clock_went_back(schedule: Schedule, left_at: int, now: int) -> Schedule:
+    """It goes on from now, and notes how far it had got in `revisit_until`."""
+    if schedule.next_at is None and schedule.last_occurrence <= now + CLOCK_TOLERANCE:
         return schedule
-    fired = max(schedule.last_occurrence, schedule.revisit_until)
-    return replace(schedule, last_occurrence=now, revisit_until=fired, claim=None)
+    if schedule.next_at is not None and schedule.next_at <= now:
+        return schedule
+    reached = min(left_at, schedule.next_at - 1) if schedule.next_at else 0
+    schedule = replace(
+        schedule,
+        revisit_until=max(schedule.revisit_until, reached),
+        created_at=min(schedule.created_at, now),
+        last_manual_at=schedule.last_manual_at and min(schedule.last_manual_at, now),
+    )
+    return set_next_run(_rewound(schedule, now), now)
+
+
+def after_clock_returned(schedule: Schedule, now: int) -> Schedule:
+    """If going back was the clock's mistake, the time that it has made up again wasn't missed."""
+    reached = schedule.revisit_until
+    if schedule.next_at and schedule.next_at + CLOCK_TOLERANCE < reached <= now:
+        return set_next_run(replace(schedule, last_occurrence=reached), reached)
+    return schedule
 
 
 def jitter(schedule: Schedule, occurrence: int) -> int:
     most = schedule.spec.jitter_seconds * SECOND
     return most and stable_number(most + 1, schedule.tenant, schedule.id, occurrence)
+
+
+def _rewound(schedule: Schedule, now: int) -> Schedule:
+    """If it has fired for times that are far ahead, the clock was wrong: it goes on from now."""
+    if schedule.last_occurrence <= now + CLOCK_TOLERANCE:
+        return schedule
+    fired = max(schedule.last_occurrence, schedule.revisit_until)
+    return replace(schedule, last_occurrence=now, revisit_until=fired, claim=None)

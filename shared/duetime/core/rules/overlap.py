@@ -1,4 +1,8 @@
-"""The overlap policies: whether a new run may join a schedule's others, and when its turn comes."""
+"""The overlap policies: whether a new run is accepted, and when it may start.
+
+One run at a time has the schedule's turn, and the rest wait in the backlog. Under `allow`, further
+runs go alongside the one that has the turn.
+"""
 
 from collections.abc import Sequence
 
@@ -48,7 +52,7 @@ def turn_is_free(schedule: Schedule) -> bool:
 
 
 def may_start(schedule: Schedule, job: Job) -> bool:
-    """A job that `allow` let through can meet others here, once the policy has been changed."""
+    """False if `allow` let the job through, and the policy has changed while others still run."""
     if schedule.spec.overlap == "allow":
         return True
     own_turn = not schedule.current or schedule.current.job_id == job.id

@@ -30,10 +30,11 @@ def resume(schedule: Schedule, now: int) -> Schedule:
     if not schedule.paused:
         return schedule
     resumed = replace(schedule, paused=False, reason=None, failure_count=0)
-    return count_from_now(backlog.tidied(backlog.release_all(resumed)), now)
+    return count_from_now(backlog.reset_if_empty(backlog.release_all(resumed)), now)
 
 
 def holds(schedule: Schedule, job: Job) -> bool:
+    """A pause holds the jobs that got their turn before it, and not those asked for since."""
     return schedule.paused and job.pause_count != schedule.pause_count
 
 

@@ -48,9 +48,8 @@ def step(schedule: Schedule, event: events.Event, now: int) -> tuple[Schedule, E
             schedule = pauses.resume(schedule, now)
         case events.Ended():
             schedule = _ended(schedule, event, now, effects)
-        case events.ClockWentBack() if (schedule.next_at or 0) > now:
-            schedule = replace(schedule, created_at=min(schedule.created_at, now))
-            schedule = next_run.set_next_run(next_run.rewound(schedule, now), now)
+        case events.ClockWentBack(left_at):
+            schedule = next_run.after_clock_went_back(schedule, left_at, now)
         case events.CurrentJobErased():
             schedule = replace(schedule, current=None)
     waiting = schedule.backlog.counts
@@ -68,6 +67,7 @@ def wants_front(schedule: Schedule) -> bool:
 
 
 def _came_due(schedule: Schedule, event: events.CameDue, now: int, effects: Effects) -> Schedule:
+    schedule = next_run.after_clock_returned(schedule, now)
     if schedule.next_at is None or schedule.next_at > now:
         return schedule
     verdict = missed.apply_missed_policy(
@@ -142,16 +142,16 @@ def _give_way(schedule: Schedule, now: int, effects: Effects) -> Schedule:
 def _job_came_due(
     schedule: Schedule, event: events.JobCameDue, now: int, effects: Effects
 ) -> Schedule:
-    """The last look before an attempt, which is what makes a pause or a plan's change hold."""
+    """Checks the pause and the plan again just before an attempt, so that a change takes effect."""
     if not schedule.paused and (breach := pauses.plan_breach(schedule, event.account)):
         had_turn = schedule.current and schedule.current.job_id == event.job.id
         schedule = pauses.pause_automatically(schedule, breach, now, effects)
         if had_turn and not schedule.current:
             return schedule  # The pause has set it aside.
-    return _stop_if_barred(schedule, event.job, effects)
+    return _end_or_hold(schedule, event.job, effects)
 
 
-def _stop_if_barred(schedule: Schedule, job: Job, effects: Effects) -> Schedule:
+def _end_or_hold(schedule: Schedule, job: Job, effects: Effects) -> Schedule:
     """Ends or holds a pending job that has the turn, if it may not start."""
     held = pauses.holds(schedule, job)
     if not schedule.ended and not held and overlap.may_start(schedule, job):
@@ -177,7 +177,7 @@ def _job_changed(
     if not job.finished and not job.hold:
         schedule = overlap.give_turn(schedule, overlap.run_of(job))
         if job.status == "pending":
-            schedule = _stop_if_barred(schedule, job, effects)
+            schedule = _end_or_hold(schedule, job, effects)
 
     if job.status == "running":
         used = schedule.payload_used or job.payload == schedule.payload
@@ -195,7 +195,7 @@ def _job_changed(
 
 
 def _leftover_changed(schedule: Schedule, job: Job, effects: Effects) -> Schedule:
-    """It keeps the turn while it runs. It isn't retried, and its result doesn't count."""
+    """A job from before a cancel keeps the turn while it runs. It isn't retried or counted."""
     if job.status == "running":
         return schedule
     if not job.finished:
@@ -231,7 +231,7 @@ def _reached_front(
 def _edited(schedule: Schedule, event: events.Edited, now: int, effects: Effects) -> Schedule:
     before = schedule
     if schedule.ended:
-        schedule = _afresh(schedule, event, now)
+        schedule = _restarted(schedule, event, now)
     elif event.payload != schedule.payload:
         effects.append(DiscardPayload(schedule.payload, schedule.payload_used))
         schedule = replace(schedule, payload=event.payload, payload_used=False)
@@ -253,7 +253,7 @@ def _edited(schedule: Schedule, event: events.Edited, now: int, effects: Effects
     return schedule
 
 
-def _afresh(old: Schedule, event: events.Edited, now: int) -> Schedule:
+def _restarted(old: Schedule, event: events.Edited, now: int) -> Schedule:
     """A cancelled schedule starts again. It still knows of its run under way, if it has one."""
     return replace(
         old,

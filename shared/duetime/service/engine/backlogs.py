@@ -30,6 +30,6 @@ def entry_of(change: Change, schedule: Schedule, job: Job) -> Run:
 
 
 def all_waiting(change: Change, schedule: Schedule) -> list[Run]:
-    lines = (line for line in (schedule.held, schedule.backlog) if line)
-    written = (run for line in lines for run in entries(change, schedule, line, _MOST_AT_ONCE))
+    parts = (part for part in (schedule.held, schedule.backlog) if part)
+    written = (run for part in parts for run in entries(change, schedule, part, _MOST_AT_ONCE))
     return [*written, *schedule.unwritten]
