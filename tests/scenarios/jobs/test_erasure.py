@@ -47,6 +47,7 @@ def test_a_running_job_is_refused_and_its_result_goes_with_it_later(world, submi
 @pytest.mark.parametrize("retried", [False, True])
 def test_a_notification_stops_quoting_the_error(world, submit, holders, retried):
     world.action(completion="callback", retry={"maxAttempts": 1})
+    world.put("/tenants/default", notifyAction="system/echo")
     job_id = submit()
     world.advance()
     world.report(world.receiver.calls[0], "fail", error=f"no mailbox {SECRET}")

@@ -84,6 +84,17 @@ def test_a_job_that_awaits_a_retry_can_be_put_right_and_moved(world, submit):
     assert (last.attempt, last.payload, last.time) == (2, "right", "2027-03-01T08:30:00Z")
 
 
+def test_the_end_of_an_outage_does_not_bring_a_moved_job_forward(world, submit_many):
+    world.receiver.default = 503
+    moved, *_ = submit_many(4, retry={"delaySeconds": 3600})
+    world.advance("1s")
+    patch(world, moved, time="2027-03-01T08:30:00Z")
+    world.receiver.default = 200
+    world.advance("1h")
+    times = [call.time[11:19] for call in world.receiver.calls if call.job_id == moved]
+    assert times == ["08:00:00", "08:30:00"]
+
+
 def test_a_patch_is_refused_for_a_schedules_job_and_for_an_unfit_payload(world, submit):
     world.put("/schedules/s", action="chat/send", every="1d")
     answer = patch(world, world.post("/schedules/s/run")["jobId"], delay="1h")

@@ -7,7 +7,7 @@
 | waiting/OWNER/ACTION/TENANT         | jobs that the action's gate has yet to admit       |
 | running                             | the deadlines of attempts                          |
 | gate                                | actions' gates                                     |
-| litter                              | blobs' tombstones                                  |
+| litter                              | blobs' tombstones, and jobs' expiry timers         |
 
 A job that crashes may have caused has `/suspect` after its lane, so that it holds up no others.
 """

@@ -21,8 +21,6 @@ def too_late(job: Job, now: int) -> str | None:
     return f"it expired at {to_iso(limit)}, before it could start"
 
 
-def may_go_unnoticed(job: Job) -> bool:
-    """Whether the job could expire while nothing else makes the engine look at it."""
-    limit = start_by(job)
-    waits = limit is not None and bool(job.parked or job.hold or job.run_at > limit)
-    return waits and job.status == "pending"
+def may_go_unnoticed(job: Job, limit: int) -> bool:
+    """Whether the limit could pass while nothing else makes the engine look at the job."""
+    return job.status == "pending" and bool(job.parked or job.hold or job.run_at > limit)

@@ -17,6 +17,7 @@ from duetime.core.records.jobs import Job
 from duetime.core.rules import admission, attempts
 from duetime.service.change import Change
 from duetime.service.engine import gates, outages
+from duetime.service.engine.apply import set_expiry_timer
 from duetime.service.engine.capacity import Capacity
 from duetime.service.runtime import Runtime
 
@@ -110,7 +111,7 @@ class Admitter:
         if start is None:
             self.parked_actions.add(action.key)
             if gate and gate.admit_at:
-                change.put(replace(job, parked=True, claim=None))
+                set_expiry_timer(change, change.put(replace(job, parked=True, claim=None)))
             else:
                 self.refused[job.key] = action.key  # Its action is not the one that it asked for.
             return None

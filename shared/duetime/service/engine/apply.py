@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from duetime.core.ids import job_id
-from duetime.core.records.jobs import Job
+from duetime.core.records.jobs import ExpiryTimer, Job
 from duetime.core.records.schedules import BacklogEntry, Run, Schedule
-from duetime.core.rules import attempts, effects, next_run
+from duetime.core.rules import attempts, effects, expiry, next_run
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine import billing, gates, labels
@@ -63,7 +63,16 @@ def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job
         job = replace(job, expires_at=change.now + change.settings.retention)
         _after_its_end(change, job)
     labels.update(change, job)
+    set_expiry_timer(change, job)
     return change.put(job)
+
+
+def set_expiry_timer(change: Change, job: Job) -> None:
+    if (limit := expiry.start_by(job)) and expiry.may_go_unnoticed(job, limit):
+        timer = ExpiryTimer(tenant=job.tenant, id=job.id, at=limit + 1)
+        earlier = change.get(ExpiryTimer, job.tenant, job.id)
+        if not earlier or earlier.at != timer.at:
+            change.put(timer)
 
 
 def _after_its_end(change: Change, job: Job) -> None:

@@ -18,7 +18,7 @@ from duetime.core.records.actions import Action
 from duetime.core.records.base import Known
 from duetime.core.records.documents import BlobTombstone
 from duetime.core.records.gates import Gate
-from duetime.core.records.jobs import Job
+from duetime.core.records.jobs import ExpiryTimer, Job
 from duetime.core.records.ledger import RollUp
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import admission
@@ -27,7 +27,7 @@ from duetime.core.settings import Settings
 from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery
-from duetime.service.engine import outcomes, starting, tenant_erasure
+from duetime.service.engine import expiring, outcomes, starting, tenant_erasure
 from duetime.service.engine.admitting import Admitter
 from duetime.service.engine.capacity import Capacity
 from duetime.service.lookups import is_deleted
@@ -215,6 +215,8 @@ def process_due(key: str, change: Change, admitter: Admitter) -> Delivery | None
         case Schedule() if change.settings.schedules_enabled:
             job = starting.fire(change, record)
             return starting.start(change, job, admitter) if job else None
+        case ExpiryTimer():
+            expiring.skip_if_expired(change, record)
         case BlobTombstone():
             documents.remove(change, record)
     return None

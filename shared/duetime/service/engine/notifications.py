@@ -89,10 +89,13 @@ def _overflow_id(change: Change, kind: NotificationKind) -> str:
 
 def _deliver(change: Change, notification: Notification) -> None:
     if action := tenant_of(change, notification.tenant).notify_action:
+        # Derived, so that it can be found if an error that it quotes is erased.
+        id = job_id("notification", notification.tenant, notification.id)
+        change.get(Job, notification.tenant, id)  # A clock that was set back can repeat an id.
         change.put(
             Job(
                 tenant=notification.tenant,
-                id=job_id(),
+                id=id,
                 action=action,
                 serial=change.serial(),
                 scheduled_for=change.now,

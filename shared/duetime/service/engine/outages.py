@@ -79,7 +79,8 @@ def _held_job(change: Change, mark_key: str) -> Job | None:
     job = change.read_if_sound(mark.job_key)
     if not isinstance(job, Job) or not job.awaits_retry or job.hold or job.run_at <= change.now:
         return None
-    return job if job.attempts[-1].number == mark.attempt else None
+    moved_by_user = job.scheduled_for > mark.failed_at
+    return job if job.attempts[-1].number == mark.attempt and not moved_by_user else None
 
 
 def _bring_forward(mark_key: str, change: Change) -> None:

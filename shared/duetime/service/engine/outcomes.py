@@ -26,7 +26,9 @@ def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
     # Aborted, declared stuck or already reported on: this answer comes too late to count.
     if not job or not job.attempts or not job.attempts[-1].open:
         return
-    if (attempt := job.attempts[-1]).number != delivery.attempt:
+    attempt = job.attempts[-1]
+    # An erased job's idempotency key can have made another with its id.
+    if attempt.number != delivery.attempt or job.serial != delivery.job.serial:
         return
     # A heartbeat has shown that the work runs, whatever became of the connection.
     if attempt.accepted and outcome.error and outcome.http_status is None:
