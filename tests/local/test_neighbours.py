@@ -2,8 +2,11 @@
 
 import asyncio
 
+import pytest
+
 from duetime.core.rules.attempts import Outcome
-from duetime.service.engine.capacity import FIRST_LIMIT
+from duetime.service.engine.capacity import FIRST_LIMIT, Capacity
+from tests.worlds.virtual_time import serve
 
 
 def started_while_hanging(world):
@@ -16,14 +19,7 @@ def started_while_hanging(world):
             await asyncio.Event().wait()
         return Outcome()
 
-    async def run():
-        world.installation.targets["http"] = target
-        for _ in range(20):
-            world.installation.dispatcher.cycle()
-            await asyncio.sleep(0)
-            world.stall("10ms")
-
-    asyncio.run(run())
+    serve(world, target, "200ms")
     return started
 
 
@@ -49,11 +45,29 @@ def test_a_tenant_with_many_hanging_actions_leaves_room_for_other_tenants(local)
     assert started_while_hanging(local).count("good/send") == 20
 
 
-def test_a_newcomer_starts_at_once_beside_hundreds_of_tenants_that_hang(local):
-    for n in range(300):
-        flood(local.member(f"tenant{n}"), "bad/hang", 20)
-    flood(local.member("newcomer"), "good/send", 1, delay=150)
-    assert "good/send" in started_while_hanging(local)
+@pytest.mark.parametrize("seconds_a_call", [2, 3600], ids=["backlogged", "hung"])
+def test_a_newcomer_starts_at_once_beside_a_thousand_busy_tenants(local, seconds_a_call):
+    lateness, busy_tenants = [], set()
+
+    async def target(delivery):
+        if delivery.job.tenant == "newcomer":
+            lateness.append(local.clock.now() - delivery.job.run_at)
+        else:
+            busy_tenants.add(delivery.job.tenant)
+            await asyncio.sleep(seconds_a_call)
+        return Outcome()
+
+    # What `serve` has once it has raised its limit on open files.
+    local.installation.engine.capacity = Capacity(5120)
+    with local.store.together():
+        for n in range(1000):
+            local.put(f"/tenants/tenant{n}")
+            flood(local.within(f"tenant{n}"), "bad/slow", 8)
+    newcomer = local.member("newcomer")
+    for delay in (500, 2500):
+        flood(newcomer, "good/send", 1, delay)
+    serve(local, target, "3s")
+    assert (lateness, len(busy_tenants)) == ([0, 0], 1000)
 
 
 def test_a_shared_action_that_hangs_takes_one_actions_share(local):

@@ -47,8 +47,8 @@ class Call:
 class Receiver:
     """Gives the `answers` in turn, and then `default`.
 
-    An answer is a status, a tuple (status, body, Retry-After), UNREACHABLE, Crash, or a function
-    from the call to one of those. The function runs while the delivery is in flight.
+    An answer is a status, a tuple (status, body, Retry-After), UNREACHABLE, Crash, an Outcome, or
+    a function from the call to one of those. The function runs while the delivery is in flight.
     """
 
     def __init__(self, clock):
@@ -78,6 +78,8 @@ class Receiver:
     def outcome(self, delivery, answer):
         if answer is Crash:
             raise Crash
+        if isinstance(answer, Outcome):
+            return answer
         if answer is UNREACHABLE:
             return Outcome("could not connect to the target", kind="outage")
         status, body, retry_after = answer if isinstance(answer, tuple) else (answer, b"", None)

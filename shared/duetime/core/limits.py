@@ -42,5 +42,7 @@ MAX_CATCH_UP = 1000
 MAX_QUEUE = 1000
 MAX_UNFINISHED = 3000
 
+# How long a write usually takes to show in an index, at most. Only promptness may depend on it.
+INDEX_LAG = 2 * SECOND
 # A clock that goes back by less than this is waited for. By more, it is taken to have been wrong.
 CLOCK_TOLERANCE = 5 * MINUTE

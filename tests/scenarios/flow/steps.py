@@ -26,9 +26,10 @@ def notices(user):
     return [n for n in reversed(user.items("/notifications")) if n["type"].startswith("action_")]
 
 
-def start_work(world, tenant, action="site/build"):
-    """A new tenant, whose work runs now with the operator's shared action."""
+def start_work(world, tenant, number=1):
+    """A new tenant, whose works run in a second with the shared action site/build."""
     user = world.member(tenant)
-    user.put("/works/w", action=action, lastRequestData={})
-    user.put("/works/w/schedule", cadence="daily", startAt=world.clock.now() + 1000)
+    for n in range(number):
+        user.put(f"/works/w{n}", action="site/build", lastRequestData={})
+        user.put(f"/works/w{n}/schedule", cadence="daily", startAt=world.clock.now() + 1000)
     return user

@@ -31,6 +31,7 @@ class Gate(Record, frozen=True, kw_only=True):
     last_error: str | None = None
     failing: bool = False
     status_since: int | None = None
+    resumed_at: int = 0
     # When to notify that it is failing. None once that is done.
     notify_at: int | None = None
 

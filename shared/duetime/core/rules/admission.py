@@ -5,7 +5,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from duetime.core.limits import FOREVER, HOUR, MINUTE, SECOND
+from duetime.core.limits import FOREVER, HOUR, INDEX_LAG, MINUTE, SECOND
 from duetime.core.models.jobs import WaitingFor
 from duetime.core.rates import parse_rate
 from duetime.core.records.actions import Action
@@ -57,6 +57,12 @@ def admit(
     return gate, starts
 
 
+def may_start(action: Action, gate: Gate | None, job_key: str) -> bool:
+    """The last look at a job that has been admitted."""
+    has_place = gate is not None and job_key in gate.places
+    return not action.paused_at and (has_place or not action.spec.concurrency)
+
+
 def with_waiting(action: Action, gate: Gate, now: int) -> Gate:
     """Jobs are left waiting, so the gate is due when it may next have room.
 
@@ -74,8 +80,8 @@ def with_waiting(action: Action, gate: Gate, now: int) -> Gate:
 
 def with_none_waiting(gate: Gate, now: int) -> Gate:
     """An index can lag, so it looks again after a doubling time, for an hour after the last job."""
-    since = now - gate.parked_at
-    again = now + max(since, HORIZON) if 0 <= since < HOUR else None
+    since = abs(now - gate.parked_at)
+    again = now + max(since, HORIZON) if since < HOUR else None
     return replace(gate, has_waiting=False, admit_at=again)
 
 
@@ -84,6 +90,13 @@ def release(gate: Gate, job_keys: Iterable[str], now: int) -> Gate:
     if freed := gate.places.keys() & job_keys:
         gate = replace(gate, places={k: at for k, at in gate.places.items() if k not in freed})
     return reconsider(gate, now)
+
+
+def save_place_for_repeat(gate: Gate, job_key: str, now: int) -> Gate:
+    """The place stays taken until the index shows its job again, at the front of the queue."""
+    until = now + INDEX_LAG
+    admit_at = min(gate.admit_at or until, until)
+    return replace(gate, places=gate.places | {job_key: until}, admit_at=admit_at)
 
 
 def reconsider(gate: Gate, now: int) -> Gate:

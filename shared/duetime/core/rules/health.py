@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from duetime.core.ids import derived_id
-from duetime.core.limits import MAX_ERROR_BYTES, MINUTE
+from duetime.core.limits import INDEX_LAG, MAX_ERROR_BYTES, MINUTE, SECOND
 from duetime.core.payloads import clip
 from duetime.core.records.gates import Gate
 from duetime.core.rules.attempts import Outcome
@@ -29,11 +29,19 @@ def succeeded(gate: Gate, was_probe: bool, now: int) -> Gate:
     if not gate.failures_in_a_row and not gate.hold:
         return gate
     if (gate.failing or (was_probe and gate.probe_at)) and not gate.release_at:
-        at = max(now, gate.released_at + RELEASE_INTERVAL)
-        gate = replace(gate, release_at=at, released_at=at)
+        gate = _with_release(gate, now)
     if gate.failing:
         gate = replace(gate, failing=False, status_since=now, notify_at=None)
     return replace(gate, failures_in_a_row=0, hold=0, probe_at=None)
+
+
+def released(gate: Gate, more: bool, now: int) -> Gate:
+    """Part of a backlog has been released. If that was the last, another may have formed since."""
+    if more:
+        return replace(gate, release_at=now + SECOND)
+    if not gate.failing and (gate.status_since or 0) > gate.released_at:
+        return _with_release(gate, now)
+    return replace(gate, release_at=None)
 
 
 def notification_id(action: str, error: str | None, failing_since: int) -> str:
@@ -43,3 +51,9 @@ def notification_id(action: str, error: str | None, failing_since: int) -> str:
 
 def was_notified(gate: Gate) -> bool:
     return gate.failing and gate.notify_at is None
+
+
+def _with_release(gate: Gate, now: int) -> Gate:
+    """It waits a moment, so that it finds the jobs that failed just as the outage ended."""
+    at = max(now + INDEX_LAG, gate.released_at + RELEASE_INTERVAL)
+    return replace(gate, release_at=at, released_at=at)

@@ -43,7 +43,8 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
         awaited = after.status == "pending" or (after.attempts and after.attempts[-1].accepted)
         return wake_times(after, now, until) if awaited and moved and not after.parked else []
     if isinstance(after, Gate | Erasure):
-        return wake_times(after, now, until) if moved else []
+        # A gate that has just been dealt with can be due again, for the very same time.
+        return [at for at in wake_times(after, now, until) if moved or at == now]
     if not isinstance(after, Schedule):
         return []
     if isinstance(before, Schedule) and _same_timing(before, after):

@@ -11,7 +11,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from duetime.core.limits import FOREVER
-from duetime.core.records.actions import ECHO, Action
+from duetime.core.records.actions import ECHO, Action, Limits
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.rules import admission, attempts
@@ -42,7 +42,9 @@ class Admitter:
         # The gates' answers: a start time, or None to wait.
         self._answers: dict[str, int | None] = {}
         self._slots: set[str] = set()
+        # By gate: the jobs that it has admitted, and the limits under which it did.
         self._reserved = defaultdict[str, set[str]](set)
+        self._limits: dict[str, Limits | None] = {}
 
     def start_time(self, change: Change, job: Job, action: Action) -> int | None:
         """When the job's attempt may be sent. None if it may not begin now."""
@@ -115,12 +117,17 @@ class Admitter:
             else:
                 self.refused[job.key] = action.key  # Its action is not the one that it asked for.
             return None
-        # Since the reservation, the action may have been paused, or the job given another.
-        reserved = job.key in self._reserved[Gate.key_of(action.tenant, action.id)]
-        if reserved and not action.paused_at and self._take_slot(job, action, change.now):
+        # Since the reservation, the job may have been given another action, or that other limits.
+        gate_key = Gate.key_of(action.tenant, action.id)
+        reserved = job.key in self._reserved[gate_key]
+        same_limits = reserved and self._limits[gate_key] == action.spec.limits
+        may_start = same_limits and admission.may_start(action, gate, job.key)
+        if may_start and self._take_slot(job, action, change.now):
             return max(start, change.now)
         if not job.parked:
             self.refused[job.key] = action.key
+        elif not reserved:
+            change.put(replace(job, parked=False))  # It has to ask its new action's gate.
         return None
 
     def _note_answers(self, gate_key: str, starts: dict[str, int]) -> None:
@@ -132,9 +139,9 @@ class Admitter:
         gate, starts = gates.gate_of(change, tenant, name), dict[str, int]()
         action = change.get(Action, tenant, name)
         if action and not gate.has_waiting:
-            gate = gates.with_leases_checked(change, self._runtime.store, action, gate)
+            gate = gates.with_leases_checked(change, self._runtime, action, gate)
             hopeful = [key for key, has_slot in asking.items() if has_slot]
-            gate, starts = admission.admit(action, gate, hopeful, change.now, self._lead)
+            gate, starts = self._admit(action, gate, hopeful, change.now)
         if len(starts) < len(asking):
             gate = replace(gate, parked_at=change.now, has_waiting=True, admit_at=change.now)
             gate = admission.with_waiting(action, gate, change.now) if action else gate
@@ -157,18 +164,18 @@ class Admitter:
         return gate, starts
 
     def _admit_waiting(self, change: Change, gate: Gate) -> tuple[Gate, dict[str, int]]:
-        store, now = self._runtime.store, change.now
+        now = change.now
         # With the action gone, its jobs are let through to fail.
         action = change.get(Action, gate.tenant, gate.id) or _deleted_action(gate)
-        gate = gates.with_leases_checked(change, store, action, gate)
+        gate = gates.with_leases_checked(change, self._runtime, action, gate)
         room = min(admission.room(action, gate, now), _MOST_ADMITTED)
         if not room and gate.has_waiting:
             return admission.with_waiting(action, gate, now), {}
-        jobs, more = gates.first_waiting(change, store, gate, max(room, 1))
+        jobs, more = gates.first_waiting(change, self._runtime.store, gate, max(room, 1))
         if not jobs and not more:
             return admission.with_none_waiting(gate, now), {}
         able = [job for job in jobs[:room] if self._take_slot(job, action, now)]
-        gate, starts = admission.admit(action, gate, [job.key for job in able], now, self._lead)
+        gate, starts = self._admit(action, gate, [job.key for job in able], now)
         if starts:
             gate = replace(gate, last_tenant=able[-1].tenant, parked_at=now)
         gate = admission.with_waiting(action, gate, now)
@@ -179,14 +186,22 @@ class Admitter:
             self.refused.pop(job.key, None)
         return gate, starts
 
-    @property
-    def _lead(self) -> int:
-        return _LEAD if self._runtime.trust_period else 0
+    def _admit(
+        self, action: Action, gate: Gate, job_keys: list[str], now: int
+    ) -> tuple[Gate, dict[str, int]]:
+        if job_keys:
+            self._limits[gate.key] = action.spec.limits
+        lead = _LEAD if self._runtime.trust_period else 0
+        return admission.admit(action, gate, job_keys, now, lead)
 
 
 def _release(gate_key: str, job_keys: set[str], change: Change) -> None:
+    """A rival may have begun one of the jobs, and then the place is that attempt's."""
     if isinstance(gate := change.read(gate_key), Gate):
-        gates.save(change, admission.release(gate, job_keys, change.now))
+        change.snapshot.fetch(placed := job_keys & gate.places.keys())
+        jobs = map(change.read_if_sound, placed)
+        running = {job.key for job in jobs if isinstance(job, Job) and job.deadline}
+        gates.save(change, admission.release(gate, placed - running, change.now))
 
 
 def _deleted_action(gate: Gate) -> Action:

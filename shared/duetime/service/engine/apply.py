@@ -57,8 +57,8 @@ def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job
         job = replace(job, claim=None, position=job.position if job.hold else None)
     if job.incarnation and (not schedule or schedule.ended or schedule.payload != job.payload):
         documents.extend_retention(change, job.tenant, job.payload)
-    if job.status != "running" and job.attempts and job.attempts[-1].heartbeat_timeout:
-        gates.release_place(change, job)  # Long work holds its place until here.
+    if job.attempts and job.attempts[-1].heartbeat_timeout:
+        job = gates.follow_long_work(change, job)
     if job.finished_at is not None:
         job = replace(job, expires_at=change.now + change.settings.retention)
         _after_its_end(change, job)

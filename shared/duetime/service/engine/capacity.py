@@ -46,7 +46,8 @@ class Load:
         """Each good answer adds one to the limit, and each sign of overload takes one away."""
         if not outcome.error:
             self.answers_well = True
-            if self.peak >= int(self.limit) or self.limit < FIRST_LIMIT:
+            # A limit that is far from being used has not been tested, so it doesn't grow.
+            if self.limit < max(2 * self.peak, FIRST_LIMIT):
                 self.limit += 1 if self.limit < self.threshold else 1 / self.limit
                 self.limit = min(self.limit, self.action.spec.concurrency or MAX_CONCURRENCY)
         elif outcome.kind == "throttled":

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from msgspec.structs import replace
 
-from duetime.core.limits import FOREVER, SECOND
+from duetime.core.limits import INDEX_LAG, SECOND
 from duetime.core.models.reports import NotificationKind
 from duetime.core.records import lanes
 from duetime.core.records.actions import Action
@@ -18,6 +18,7 @@ from duetime.core.rules.attempts import Outcome
 from duetime.service.change import Change
 from duetime.service.engine.notifications import notify
 from duetime.service.ports import IndexEntry, Store
+from duetime.service.runtime import Runtime
 
 _LANES_AT_ONCE = 64
 
@@ -32,21 +33,42 @@ def save(change: Change, gate: Gate) -> None:
         change.put(replace(gate, claim=None))
 
 
-def with_leases_checked(change: Change, store: Store, action: Action, gate: Gate) -> Gate:
+def with_leases_checked(change: Change, runtime: Runtime, action: Action, gate: Gate) -> Gate:
     """A place whose lease has run out is kept only if its job is still running.
 
     When `concurrency` is first set, the attempts that are under way by then are given places.
     """
     doubtful = [key for key, until in gate.places.items() if until <= change.now]
     if action.spec.concurrency and not gate.counts_places:
-        running = (store.due(lane, FOREVER, None, 10_000) for lane in store.lanes(lanes.RUNNING))
-        doubtful += (entry.key for entries in running for entry in entries)
+        doubtful += chain.from_iterable(runtime.due_keys(lanes.RUNNING))
     places = {key: until for key, until in gate.places.items() if until > change.now}
     change.snapshot.fetch(doubtful)
     for job in map(change.read_if_sound, doubtful):
         if isinstance(job, Job) and job.deadline and _is_of(job, action):
             places[job.key] = max(job.deadline, change.now + SECOND)
-    return replace(gate, places=places, counts_places=bool(action.spec.concurrency))
+    # With many workers, the last attempts that began before an edit take a moment to show.
+    all_found = not runtime.trust_period or change.now - action.updated_at > INDEX_LAG
+    return replace(gate, places=places, counts_places=bool(action.spec.concurrency) and all_found)
+
+
+def follow_long_work(change: Change, job: Job) -> Job:
+    """For a callback job that is about to be written: it has a place for as long as it runs."""
+    was_running = change.require(Job, job.tenant, job.id).status == "running"
+    attempt, runs = job.attempts[-1], job.status == "running"
+    if runs == was_running or (runs and not attempt.accepted):
+        return job
+    gate = gate_of(change, job.action_owner, job.action)
+    action = change.get(Action, gate.tenant, gate.id) if runs else None
+    if action and action.spec.concurrency:
+        # It was taken for lost, but its target is working on it.
+        save(change, replace(gate, places=gate.places | {job.key: job.deadline or 0}))
+    elif attempt.outcome == "interrupted" and gate.has_waiting and job.key in gate.places:
+        # Its target may be working on it, so its repeat goes ahead of the jobs that wait.
+        save(change, admission.save_place_for_repeat(gate, job.key, change.now))
+        return replace(job, parked=True)
+    elif not runs:
+        release_place(change, job)
+    return job
 
 
 def release_place(change: Change, job: Job) -> None:
@@ -92,7 +114,7 @@ def first_waiting(change: Change, store: Store, gate: Gate, count: int) -> tuple
     prefix = lanes.waiting_for(gate.tenant, gate.id)
     names = sorted(store.lanes(prefix), key=lambda name: name <= prefix + gate.last_tenant)
     wanted = count // min(len(names) or 1, _LANES_AT_ONCE) * 2 + 8
-    found = [store.due(name, FOREVER, None, wanted) for name in names[:_LANES_AT_ONCE]]
+    found = [store.due(name, change.now, None, wanted) for name in names[:_LANES_AT_ONCE]]
     more = len(names) > _LANES_AT_ONCE or any(len(entries) == wanted for entries in found)
 
     keys, jobs = _in_turns(list(chain(*found)), gate.last_tenant), list[Job]()

@@ -55,15 +55,20 @@ def probe(runtime: Runtime, change: Change, gate: Gate) -> Gate:
 
 def release(runtime: Runtime, gate: Gate) -> None:
     """The outage is over: its jobs stop waiting for their retries, a thousand each second."""
-    keys = _marks(runtime, gate, gate.released_at, _RELEASED_AT_ONCE)
-    marks = map(runtime.read(keys).read_if_sound, keys)
-    jobs = [each.job_key for each in marks if isinstance(each, OutageMark)]
-    results = runtime.changes([partial(_bring_forward, key) for key in keys], [*keys, *jobs])
+    keys = _marks(runtime, gate, gate.released_at - 1, _RELEASED_AT_ONCE)
+    # The index can still show the earlier mark of a job that has been released and failed again.
+    jobs = {
+        mark.key: mark.job_key
+        for mark in map(runtime.read(keys).read_if_sound, keys)
+        if isinstance(mark, OutageMark) and mark.failed_at < gate.released_at
+    }
+    deciders = [partial(_bring_forward, key) for key in jobs]
+    results = runtime.changes(deciders, [*jobs, *jobs.values()])
     more = len(keys) == _RELEASED_AT_ONCE or any(results)
 
     def note_progress(change: Change) -> None:
         current = gates.gate_of(change, gate.tenant, gate.id)
-        gates.save(change, replace(current, release_at=change.now + SECOND if more else None))
+        gates.save(change, health.released(current, more, change.now))
 
     runtime.change(note_progress)
 

@@ -50,11 +50,14 @@ def record_at_gate(change: Change, results: Sequence[tuple[Delivery, Outcome]]) 
     action, over, telling = results[0][0].action, [], []
     gate = gates.gate_of(change, action.tenant, action.id)
     for delivery, outcome in results:
-        if not delivery.callback:
-            over.append(delivery.job.key)
+        job = delivery.job
+        # A place with a later lease belongs to a later attempt, which was begun meanwhile.
+        own_place = gate.places and gate.places.get(job.key, 0) <= (job.deadline or 0)
+        if own_place and (not delivery.callback or outcome.kind == "unsent"):
+            over.append(job.key)
         # That long work is accepted ends an outage or a throttle, but no other kind of failing.
         if outcome.error or not delivery.callback or gate.probe_at or gate.hold:
-            telling.append((delivery.job, outcome))
+            telling.append((job, outcome))
     gates.save(change, admission.release(gate, over, change.now))
     if telling:
         gates.record_outcomes(change, telling)
@@ -109,7 +112,8 @@ def recover(key: str, change: Change) -> None:
 
 
 def _interrupt(change: Change, job: Job) -> None:
-    gates.release_place(change, job)
+    if not job.attempts[-1].heartbeat_timeout:
+        gates.release_place(change, job)
     update_job(change, attempts.interrupt(job, change.now))
 
 

@@ -76,6 +76,7 @@ def _retimed(job: Job, now: int) -> Job:
         return replace(job, deadline=min(job.deadline, now + (last.heartbeat_timeout or 0)))
     if job.status != "pending" or job.run_at <= now:
         return job
+    job = replace(job, parked=False)  # It may not be due any more.
     if last and last.finished_at and last.finished_at > wrong and job.has_started:
         return replace(job, run_at=now + max(job.run_at - last.finished_at, 0))
     asked_at = job.retried_at or job.created_at

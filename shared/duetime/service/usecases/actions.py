@@ -178,6 +178,8 @@ def _save(caller: Caller, decide: Callable[[Change], Action]) -> ActionView:
         before = change.get(Action, action.tenant, action.id)
         edited = before is not None and replace(before, updated_at=action.updated_at) != action
         flow.action_changed(change, action.tenant, action.id)
+        if before and before.paused_at and not action.paused_at:
+            flow.action_resumed(change, action)
         owner = dataclasses.replace(caller, tenant=action.tenant)
         return _view(owner, change, change.put(action)), edited
 

@@ -29,12 +29,19 @@ def action_changed(change: Change, tenant: str, name: str) -> None:
         change.delete(gate.key)
 
 
+def action_resumed(change: Change, action: Action) -> None:
+    gates.save(
+        change, replace(gates.gate_of(change, action.tenant, action.id), resumed_at=change.now)
+    )
+
+
 def status_of(change: Change, action: Action, with_error: bool) -> dict[str, Any]:
     """The fields of an action's reply that tell how it is doing."""
     gate = gates.gate_of(change, action.tenant, action.id)
+    since = max(gate.status_since or 0, gate.resumed_at)
     return {
         "status": "paused" if action.paused_at else "failing" if gate.failing else "ok",
-        "status_since": optional_datetime(action.paused_at or gate.status_since),
+        "status_since": optional_datetime(action.paused_at or since or None),
         "last_error": gate.last_error if with_error else None,
     }
 

@@ -49,7 +49,7 @@ def put_schedule(caller: Caller, schedule_id: str, body: ScheduleRequest) -> Sch
         payload = payload_for(action.spec.target, body.payload)
         return _save(change, caller.tenant, schedule_id, spec, payload, body.enabled)
 
-    return scheduling.change_schedule(caller, schedule_id, decide)
+    return scheduling.edit(caller, schedule_id, decide)
 
 
 @needs("editor")
@@ -71,7 +71,7 @@ def patch_schedule(caller: Caller, schedule_id: str, body: SchedulePatch) -> Sch
             payload_for(target, documents.value_of(change, tenant, before.payload))
         return _save(change, tenant, schedule_id, spec, payload, request.enabled)
 
-    return scheduling.change_schedule(caller, schedule_id, decide)
+    return scheduling.edit(caller, schedule_id, decide)
 
 
 @needs("viewer")

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from duetime.core.errors import Contended, Invalid, Unavailable, Unreadable
 from duetime.core.ids import random_id
 from duetime.core.records.base import Index
@@ -16,8 +18,9 @@ from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.access import Caller
 from duetime.service.change import Change
+from duetime.service.engine.apply import with_action_of
 from duetime.service.engine.transitions import update_job, update_schedule
-from duetime.service.lookups import account_of, plan_of, tenant_of
+from duetime.service.lookups import account_of, plan_of, schedule_of, tenant_of
 from duetime.service.paging import MAX_SCAN
 from duetime.service.ports import Listing
 
@@ -129,7 +132,22 @@ def end(caller: Caller, schedule_id: str, decide: Callable[[Change], T]) -> T:
         untracked = True
     result = change_schedule(caller, schedule_id, decide)
     if untracked:
-        _cancel_untracked_jobs(caller, schedule_id)
+        _update_untracked_jobs(caller, schedule_id)
+    return result
+
+
+def edit(caller: Caller, schedule_id: str, decide: Callable[[Change], T]) -> T:
+    """For a change that may give the schedule another action."""
+
+    def attempt(change: Change) -> tuple[T, bool]:
+        before = change.get(Schedule, caller.tenant, schedule_id)
+        result, after = decide(change), change.require(Schedule, caller.tenant, schedule_id)
+        redirected = before is not None and before.spec.action != after.spec.action
+        return result, redirected and after.alongside > after.running_alongside
+
+    result, untracked = change_schedule(caller, schedule_id, attempt)
+    if untracked:
+        _update_untracked_jobs(caller, schedule_id)
     return result
 
 
@@ -173,15 +191,21 @@ def _check_plan(
         change.put(plans.spend_on_leaving_usage(plan, tenant, schedule, change.now))
 
 
-def _cancel_untracked_jobs(caller: Caller, schedule_id: str) -> None:
-    """Jobs that the schedule only counted are cancelled when they come due. This does it sooner."""
+def _update_untracked_jobs(caller: Caller, schedule_id: str) -> None:
+    """Jobs that the schedule only counted learn of its end or its new action when they are next
+    looked at. That can be long for those that wait at a gate, so this does it sooner."""
 
-    def cancel(key: str, change: Change) -> None:
-        if isinstance(job := change.read(key), Job) and job.status == "pending":
-            update_job(change, job)
+    def update_one(key: str, change: Change) -> None:
+        job = change.read(key)
+        if not isinstance(job, Job) or job.status != "pending":
+            return
+        if not (schedule := schedule_of(change, job)) or schedule.ended:
+            update_job(change, job)  # This cancels it.
+        elif not job.hold and (moved := with_action_of(schedule, job)) is not job:
+            update_job(change, replace(moved, parked=False))
 
     name = Job.listing(caller.tenant, "of", schedule_id)
     with suppress(Unavailable):
         entries = caller.runtime.store.list(Listing(Index.BY_PARENT, [name], True), None, MAX_SCAN)
         keys = [entry.key for entry in entries]
-        caller.runtime.changes([partial(cancel, key) for key in keys], keys)
+        caller.runtime.changes([partial(update_one, key) for key in keys], keys)
