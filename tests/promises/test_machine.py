@@ -6,6 +6,7 @@ import pytest
 
 SCALE = int(os.environ.get("PROMISES_SCALE", "1"))
 EVENTFUL = {"crashes", "outages", "races", "repeats", "reports", "ledger entries", "jobs skipped"}
+EVENTFUL |= {"jobs parked", "starts under limits"}
 
 
 @pytest.mark.parametrize(("runtime", "runs"), [("local", 60), ("cloud", 40)])

@@ -7,7 +7,7 @@ from duetime.aws.dynamodb import DynamoStore
 from duetime.core.ids import random_id
 from duetime.core.records.jobs import Job
 from duetime.core.records.ledger import LedgerEntry
-from duetime.core.rules import pauses
+from duetime.core.rules import admission, pauses
 from duetime.core.rules.events import JobChanged
 from duetime.local.sqlite import SqliteStore
 from duetime.service.engine import engine, starting, transitions
@@ -56,6 +56,24 @@ def test_without_the_pause_recheck_a_held_job_starts(monkeypatch, explore, make_
     monkeypatch.setattr(pauses, "holds", lambda schedule, job: False)
     with pytest.raises(AssertionError, match=r"^4: a job started in a pause"):
         explore(make_local, RUNS, drain=False)
+
+
+@both_runtimes
+def test_without_the_gates_place_check_too_many_are_under_way(monkeypatch, explore, make_world):
+    def room(action, gate, now, room=admission.room):
+        return room(action, replace(gate, places={}), now)
+
+    monkeypatch.setattr(admission, "room", room)
+    with pytest.raises(AssertionError, match=r"^limits: over \d attempts were under way"):
+        explore(make_world, RUNS, drain=False)
+
+
+def test_without_the_withdrawal_an_attempt_is_sent_under_old_terms(
+    monkeypatch, explore, make_cloud
+):
+    monkeypatch.setattr(engine.Engine, "_withdraw_if_outdated", lambda engine, begun: None)
+    with pytest.raises(AssertionError, match=r"^4: (delivered to a target|an attempt started)"):
+        explore(make_cloud, RUNS, drain=False)
 
 
 @pytest.fixture

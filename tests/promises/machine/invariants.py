@@ -4,6 +4,7 @@ from collections import Counter
 
 from duetime.core.records.accounts import Tenant
 from duetime.core.records.documents import Blob, BlobTombstone
+from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.ledger import LedgerEntry
 from duetime.core.records.schedules import BacklogEntry, Schedule
@@ -14,6 +15,8 @@ def check(model):
     jobs, schedules = model.all(Job), model.all(Schedule)
     for job in jobs:
         assert job.finished or model.due[job.key] or _knowingly_held(model, job), f"1: lost {job}"
+        if job.parked:
+            assert model.records[Gate.key_of(TENANT, job.action)].admit_at, f"1: forgotten {job}"
     for schedule in schedules:
         _schedule_knows_its_jobs(model, schedule, jobs)
     incarnations = {schedule.incarnation for schedule in schedules}
@@ -67,8 +70,8 @@ def _ledger_matches_successes(model, jobs):
     billed = dict(entries)
     assert len(billed) == len(entries), "6: a job was billed twice"
     for job in jobs:
-        allowed = model.charges.get(job.id, {None}) if job.status == "succeeded" else {None}
-        assert billed.get(job.id) in allowed, f"6: a {job.status} job's bill is not in {allowed}"
+        price = model.charges.get(job.id) if job.status == "succeeded" else None
+        assert billed.get(job.id) == price, f"6: a {job.status} job's bill is not {price}"
 
 
 def _blobs_are_used_or_on_their_way_out(model, jobs, schedules):

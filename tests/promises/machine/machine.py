@@ -47,6 +47,13 @@ works = command(
     maxFailureBeforePause=any_of(3, 1),
 )
 plans = command("change_plan", most=any_of(3, 3, 3, 1, None), cents=any_of(500, 7))
+limits = command(
+    "put_action",
+    action=actions,
+    concurrency=any_of(1, 2, None, None),
+    per_minute=any_of(None, None, 4, 30),
+)
+action_edits = limits | command("switch_action", action=actions, paused=any_of(False, True, False))
 jobs = command(
     "submit",
     action=actions,
@@ -64,13 +71,13 @@ controls = st.one_of(
     command("backfill", pick=picks, number=any_of(2, 4, 3, 5, 56)),
     command("put_work", action=actions, large=large),
 )
-requests = st.one_of(jobs, schedules, controls, reports, works, plans)
+requests = st.one_of(jobs, schedules, controls, reports, works, plans, action_edits)
 dispatchers = st.one_of(
     command("look"), command("finish", twice=st.booleans()), command("dispatch")
 )
 
 answers = st.lists(
-    any_of("ok", "busy", "refuse", "report first", "unreachable", "crash"), max_size=5
+    any_of("ok", "busy", "refuse", "report first", "unreachable", "crash", "later"), max_size=5
 )
 time_passing = command("advance", seconds=any_of(31, 10, 75, 0, 130, 420), answers=answers)
 disruptions = st.one_of(
@@ -100,7 +107,8 @@ class Machine(RuleBasedStateMachine):
         self._sound = False
 
     @initialize(
-        seed=st.integers(0, 999), commands=st.tuples(plans, schedules, schedules, works, jobs)
+        seed=st.integers(0, 999),
+        commands=st.tuples(plans, limits, schedules, schedules, works, jobs),
     )
     def begin(self, seed, commands):
         self.simulation = Simulation(self._make_world, seed)
@@ -134,6 +142,11 @@ class Machine(RuleBasedStateMachine):
         self._play(("run_now", {"pick": pick}))
         self._play((name, arguments if name == "put_schedule" else arguments | {"pick": pick}))
         self._play(("advance", {"seconds": 10}))
+
+    @rule(job=jobs, edit=action_edits | plans, spare=st.integers(0, 2), then=time_passing)
+    def an_edit_overtakes_an_attempt(self, job, edit, spare, then):
+        self._play(job)
+        self._play(then, Fault("rival", "before", spare, edit))
 
     @rule(disruptions=disruptions, command=dispatchers | requests, fault=request_faults)
     def something_is_upset(self, disruptions, command, fault):

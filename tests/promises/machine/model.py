@@ -1,13 +1,14 @@
-"""The seven promises, held against each acknowledgement, commit and delivery as it happens."""
+"""The promises and the limits, held against each acknowledgement, commit and delivery."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 
 from duetime.core.records.codec import decode
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule
-from tests.promises.machine.expected_schedule import SECOND, ExpectedSchedule
+from tests.promises.machine.expected_action import ExpectedAction
+from tests.promises.machine.expected_schedule import HOUR, SECOND, ExpectedSchedule
 
 TENANT = "acme"
 RETRY_SECONDS = 20
@@ -23,23 +24,30 @@ class Start:
     token: str | None = None
     # A fault has left its outcome unknown.
     in_doubt: bool = False
+    # The action as it stood when the attempt was stored, and why it must be withdrawn, if so.
+    action: ExpectedAction | None = None
+    objection: str | None = None
+    started_at: int = 0
+    # Its delivery is over, and Duetime has been told so.
+    answered: bool = False
 
 
 class Model:
-    def __init__(self, clock):
-        self.clock = clock
+    def __init__(self, clock, indexes_lag):
+        self.clock, self.indexes_lag = clock, indexes_lag
         self.latest_time = clock.ms
         self.seen = Counter()
         # What is durable.
         self.records, self.due = {}, {}
         # What users were told.
         self.orders, self.accepted, self.stopped, self.retried = {}, set(), set(), set()
-        self.expected_schedules = {}
+        self.expected_schedules, self.expected_actions = {}, defaultdict(ExpectedAction)
         self.user_is_waiting = False
-        # The plan's price, and any that a rival has replaced under a change being decided.
-        self.prices = [None]
+        self.price = None
         # The jobs that may be tried ahead of their retry, to find the end of an outage.
         self.met_outage = set()
+        # When each job was first answered with a 429.
+        self.throttled = {}
         # What has come of it.
         self.occurrences, self.starts, self.charges = set(), {}, {}
         self.delivered, self.done_well, self.pause_notices = set(), set(), Counter()
@@ -167,11 +175,22 @@ class Model:
             assert expected.has_replaced if expected else job.incarnation, "1: cancelled unasked"
         if job.status == "succeeded":
             assert job.id in self.done_well, "6: a job succeeded that its target never finished"
+        if job.status == "failed" and job.attempts and job.attempts[-1].http_status == 429:
+            spent = (
+                self.latest_time - self.throttled[job.id],
+                self.clock.ms - self.throttled[job.id],
+            )
+            assert max(spent) >= HOUR, "a 429 has cost an attempt"
+        self.seen["jobs parked"] += job.parked
         if job.finished:
             self.seen[f"jobs {job.status}"] += 1
+        elif before and before.status == "running" and _is_interrupted(job, before):
+            start = self.starts[job.id, job.attempts[-1].number]
+            start.in_doubt |= bool(start.deliveries_left)  # A repeat that is withdrawn stays so.
         elif before and len(job.attempts) < len(before.attempts):
             start = self.starts.pop((job.id, before.attempts[-1].number))
             assert start.deliveries_left, "3: an attempt that was sent has been withdrawn"
+            self.seen["attempts withdrawn"] += 1
             if not job.has_started:
                 self.charges.pop(job.id, None)
         elif job.status == "running" and not job.attempts[-1].accepted:
@@ -188,15 +207,32 @@ class Model:
             earlier.spec, earlier.in_doubt = spec, False
             earlier.deliveries_left += 1
             self.seen["repeats"] += 1
+            self._hold_against_action(job, earlier)
             return
         assert number == 1 or (job.id, number - 1) in self.starts, "3: an attempt was left out"
         time = (spec or {}).get("time", job.scheduled_for) + (number - 1) * RETRY_SECONDS * SECOND
-        ahead = job.id in self.retried or job.id in self.met_outage
+        ahead = any(job.id in ids for ids in (self.retried, self.met_outage, self.throttled))
         assert self.clock.ms >= time or ahead, "2: a job started early"
         self.starts[job.id, number] = Start(spec)
+        self._hold_against_action(job, self.starts[job.id, number])
         if job.incarnation and job.id not in self.charges:
             by_use = spec.get("billingMode") == "usage"
-            self.charges[job.id] = {price and price * by_use for price in self.prices}
+            self.charges[job.id] = self.price and self.price * by_use
+
+    def _hold_against_action(self, job, start):
+        expected = self.expected_actions[job.action]
+        others = [each for each in self.all(Job) if each.action == job.action and each is not job]
+        start.action, start.answered = replace(expected), False
+        start.started_at = job.attempts[-1].started_at
+        start.objection = expected.objection(start.started_at, sum(map(self._has_place, others)))
+        self.seen["starts under limits"] += bool(expected.concurrency or expected.per_minute)
+
+    def _has_place(self, job):
+        """An attempt from before the limit is found through an index, which may not show it yet."""
+        if job.status != "running":
+            return False
+        start = self.starts[job.id, job.attempts[-1].number]
+        return not start.answered and bool(start.action.concurrency or not self.indexes_lag)
 
     def _spec_in_force(self, job):
         expected = self.expected_schedule_of(job)
@@ -213,6 +249,10 @@ class Model:
         start = self.starts.get((call.job_id, call.attempt))
         assert start, "1: a delivery left before its attempt was stored"
         assert start.deliveries_left, "3: one start was delivered twice"
+        assert not start.objection, start.objection
+        assert call.url == start.action.url, "4: delivered to a target that had been replaced"
+        if start.action.per_minute:
+            start.action.start_times.append(start.started_at)
         token = call.headers.get("duetime-callback-token")
         assert not (token and start.token) or token == start.token, "3: a repeat has a new token"
         start.deliveries_left, start.token = start.deliveries_left - 1, token or start.token
@@ -221,3 +261,7 @@ class Model:
             assert (call.action, payload) == wanted, "4: delivered under other spec"
         self.delivered.add(call.job_id)
         self.seen["deliveries"] += 1
+
+
+def _is_interrupted(job, before):
+    return len(job.attempts) == len(before.attempts) and job.attempts[-1].outcome == "interrupted"

@@ -19,6 +19,8 @@ from tests.promises.machine.users import WORK, Users
 from tests.worlds.local import LocalWorld
 from tests.worlds.receiver import Crash
 
+_EDITS = ("put_action", "switch_action", "change_plan")
+
 
 class Simulation(ExitStack):
     def __init__(self, make_world, seed):
@@ -35,7 +37,7 @@ class Simulation(ExitStack):
         )
         self.world = self.enter_context(closing(make_world(seed)))
         self.is_local = isinstance(self.world, LocalWorld)
-        self.model = Model(self.world.clock)
+        self.model = Model(self.world.clock, indexes_lag=not self.is_local)
         self.users, self.targets = Users(self), Targets(self)
 
     @property
@@ -133,6 +135,8 @@ class Simulation(ExitStack):
         self.world.clock.ms = model.latest_time
         self.play(("finish", {}))
         self.play(("change_plan", {"most": None, "cents": 0}))
+        for action in model.expected_actions:
+            self.play(("switch_action", {"action": action, "paused": False}))
         for _ in range(3):  # Long work that was left hanging can fail, and pause its schedule.
             for id, expected in model.expected_schedules.items():
                 self._slow_down(id, expected.spec)
@@ -181,6 +185,8 @@ class Simulation(ExitStack):
             self.injector.fault = None
 
     def _rival(self, command, keys):
+        if self.is_local and self.targets.looking and command[0] in _EDITS:
+            return  # On one machine, attempts are begun under a lock that keeps these out.
         self.model.seen["races"] += 1
         with self.noting(), patch.object(self, "racing", keys):
             self.nested(self._method(command[0]), **command[1])

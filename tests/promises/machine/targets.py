@@ -1,11 +1,12 @@
 """The other end of each delivery, and a second dispatcher whose deliveries take their time."""
 
 from collections import deque
+from unittest.mock import patch
 
 from duetime.service.engine.engine import Engine
 from tests.worlds.receiver import UNREACHABLE, Crash
 
-_ANSWERS = {"ok": 200, "busy": 503, "refuse": 400, "unreachable": UNREACHABLE}
+_ANSWERS = {"ok": 200, "busy": 503, "later": 429, "refuse": 400, "unreachable": UNREACHABLE}
 
 
 class Targets:
@@ -13,6 +14,7 @@ class Targets:
         self.simulation, self.world, self.model = simulation, simulation.world, simulation.model
         self.script = deque()
         self.usually = "ok"
+        self.looking = False
         self._long_calls, self._slow = [], []
         self.world.receiver.default = self._answer
 
@@ -22,19 +24,27 @@ class Targets:
             self._report(call, verb, large)
 
     def look(self):
-        """A rival is woken for each job and schedule, due or not, and delivers what it begins."""
-        keys = [key for key in self.model.records if key.startswith(("job/", "schedule/"))]
+        """A rival is woken for every record, due or not, and delivers what it begins."""
+        keys = [key for key in self.model.records if key.startswith(("job/", "schedule/", "gate/"))]
         engine = Engine(self.simulation.runtime, {})
-        for delivery in engine.begin([*dict.fromkeys([*self.simulation.racing, *keys])]).deliveries:
-            self.model.starts[delivery.job.id, delivery.attempt].in_doubt = True
+        with patch.object(self, "looking", True):
+            begun = engine.begin([*dict.fromkeys([*self.simulation.racing, *keys])])
+        for delivery in begun.deliveries:
+            start = self.model.starts[delivery.job.id, delivery.attempt]
+            start.in_doubt = True
             try:
                 self.world.receiver(delivery).send(None)
             except StopIteration as answered:
                 self._slow.append((delivery, answered.value))
+            start.answered = False
 
     def finish(self, twice=False):
         """The rival's answers come in at last."""
         slow, self._slow = self._slow, [*self._slow] if twice else []
+        for delivery, _ in slow:
+            start = self.model.starts[delivery.job.id, delivery.attempt]
+            if start.started_at == delivery.job.attempts[-1].started_at:
+                start.answered = not delivery.callback
         Engine(self.simulation.runtime, {}).finish(slow)
 
     def _answer(self, call):
@@ -47,6 +57,9 @@ class Targets:
             if answer == "crash" and not self.simulation.racing:
                 self.simulation.note_fault(None)
                 return Crash
+            self.model.starts[call.job_id, call.attempt].answered = not long
+            if answer == "later":
+                self.model.throttled.setdefault(call.job_id, self.world.clock.ms)
             if answer == "report first" and long:
                 self.simulation.nested(self._report, call, "complete")
             if answer in ("busy", "unreachable"):

@@ -19,10 +19,8 @@ class Users:
         self.user = self.world.within(TENANT)
         self._numbers = count()
         self.world.put(f"/tenants/{TENANT}", notifyAction="app/told")
-        retry = {"maxAttempts": 3, "delaySeconds": RETRY_SECONDS, "backoff": 1}
-        self.user.action("app/told", retry=retry)
-        self.user.action("app/quick", retry=retry)
-        self.user.action("app/long", retry=retry, completion="callback", timeoutSeconds=100)
+        for action in ("app/told", "app/quick", "app/long"):
+            self.put_action(action)
         self.put_work("app/long", large=False)
 
     def send(self, method, path, body=None, token=None, done_if=None):
@@ -43,6 +41,23 @@ class Users:
 
     def payload(self, large):
         return {"edition": next(self._numbers), "filling": "x" * 3000 * large}
+
+    def put_action(self, action, concurrency=None, per_minute=None):
+        url = f"https://receiver.example/{next(self._numbers)}"
+        spec = {
+            "target": {"type": "http", "url": url},
+            "retry": {"maxAttempts": 3, "delaySeconds": RETRY_SECONDS, "backoff": 1},
+            "limits": {"concurrency": concurrency, "rate": per_minute and f"{per_minute}/m"},
+        }
+        if action == "app/long":
+            spec |= {"completion": "callback", "timeoutSeconds": 100}
+        assert self.send("PUT", f"/actions/{action}", spec)
+        expected = self.model.expected_actions[action]
+        expected.url, expected.concurrency, expected.per_minute = url, concurrency, per_minute
+
+    def switch_action(self, action, paused):
+        assert self.send("POST", f"/actions/{action}/{'pause' if paused else 'resume'}")
+        self.model.expected_actions[action].paused = paused
 
     def submit(self, action, large, delays):
         now = self.world.clock.ms
@@ -67,7 +82,9 @@ class Users:
             self.model.charges.pop(job.id, None)
             self.model.accept(job.id, self.model.expected_schedule_of(job) and job.schedule_id)
             if not self.model.job(job.id).incarnation:
-                last = self.model.starts.get((job.id, len(job.attempts)))
+                last = self.model.starts.get(
+                    (job.id, job.attempts[-1].number if job.attempts else 0)
+                )
                 self.model.orders[job.id] = last and last.spec
 
     def put_schedule(self, id, timing, starts_in, large, enabled, **spec):
@@ -126,8 +143,7 @@ class Users:
             plan = {"maxWorks": most, "cadences": ["hourly", "monthly"], "usagePriceCents": cents}
             self.send("PUT", f"/plans/{code}", plan)
         self.send("PUT", f"/tenants/{TENANT}", {"plan": None if most is None else code})
-        price = None if most is None else cents
-        self.model.prices = [*self.model.prices, price] if self.simulation.racing else [price]
+        self.model.price = None if most is None else cents
 
     def dispatch(self):
         self.send("POST", "/dispatch")
