@@ -85,3 +85,25 @@ def test_a_tenants_plan_is_changed_and_removed(world, tab):
         tab.submit("/tenants/acme/plan", plan=chosen)
         tenant = world.get("/tenants/acme")
         assert (tenant["plan"], tenant["notifyAction"]) == (plan, "chat/send")
+
+
+def test_actions_works_and_tenants_are_searched_beyond_their_first_page(local, here):
+    for name in (*(f"a{number}" for number in range(60)), "zebra"):
+        local.action(f"{name}/send")
+        local.put(f"/works/{name}", action="chat/send")
+        local.put(f"/tenants/{name}")
+    for path in ("/actions", "/works", "/tenants"):
+        text = here.open(f"{path}?search=+ZEB").text
+        assert ("zebra" in text, "a59" in text) == (True, False)
+        assert "Nothing matches" in here.open(f"{path}?search=yak").text
+
+
+def test_deleting_a_tenant_takes_its_id_and_signs_out_only_its_own_users(world, tab):
+    owner = signed_in(world, world.member("acme").key)
+    tab.open("/tenants/acme")
+    tab.submit("/tenants/switch", tenant="acme")
+    tab.open("/tenants/acme")
+    assert "Nothing was deleted" in tab.submit("/tenants/acme/delete", confirmation="yes").text
+    text = tab.submit("/tenants/acme/delete", confirmation="acme").text
+    assert ("Operator in default" in text, "acme" in text) == (True, False)
+    assert owner.open().url == "/console/login"

@@ -180,6 +180,15 @@ def test_hidden_text_is_explained_with_the_path_for_those_who_may_read_it(world,
     assert ("could be a credential" in seen, "/hooks/orders" in seen) == (True, False)
 
 
+def test_the_path_is_put_back_where_nothing_else_can_have_been_hidden(world, tab):
+    world.receiver.default = (404, b"Cannot POST /chat/send", None)
+    path = path_of(create(tab))
+    world.advance("2s")
+    assert "Cannot POST /chat/send" in tab.open(path).text
+    viewer = signed_in(world, world.post("/keys", role="viewer")["key"])
+    assert "Cannot POST [hidden]" in viewer.open(path).text
+
+
 def test_the_largest_payloads_page_fits_in_a_lambdas_reply(here):
     payload = [0] * 120_000
     for _ in range(30):

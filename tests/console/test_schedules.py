@@ -147,10 +147,10 @@ def test_the_history_gives_the_reason_for_a_skip(world, tab):
     world.action(completion="callback")
     world.put("/schedules/slow", action="chat/send", every="10s")
     world.advance("25s")
-    (skipped,) = world.items("/jobs?status=skipped")
+    (running,) = world.items("/jobs?status=running")
     text = tab.open("/schedules/slow").text
     assert "Running Mar 01, 08:00:10 UTC Mar 01, 08:00:10 UTC" in text
-    assert f"skipped mar 01, 08:00:20 utc {skipped['error'].lower()}" in text.lower()
+    assert f"Skipped Mar 01, 08:00:20 UTC The last job, {running['jobId']}, was unfinished" in text
 
 
 def test_a_backfill_is_counted_and_confirmed_in_the_schedules_zone(world, tab):

@@ -15,6 +15,7 @@ _LABELS = {
     "businessDays": "Business days",
     "businessDays.closed": "Other closed days",
     "completion": "A job completes by",
+    "confirmation": "Type its id to confirm",
     "cron": "Cron expression",
     "dayOfMonth": "Day of the month",
     "dstFold": "When the clocks go back and repeat its time",
@@ -62,6 +63,8 @@ _PHRASES = {
     r"input should be greater than or equal to": "the least is",
     r"input should be a valid integer": "give a whole number",
     r"\b(input|string|list) should": "it should",
+    r"\(overlap: ": "(on overlap: ",
+    r"\(missed: ": "(if missed: ",
     r" after validation": "",
 }
 _ISO_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z"

@@ -112,6 +112,7 @@ ROUTES = (
     Route("POST", "/tenants/switch", tenants.switch, tenants.index),
     Route("GET", "/tenants/<tenant_id>", tenants.show),
     Route("POST", "/tenants/<tenant_id>/plan", tenants.change_plan, tenants.show),
+    Route("POST", "/tenants/<tenant_id>/delete", tenants.delete, tenants.show),
 )
 
 _router = Router(ROUTES)

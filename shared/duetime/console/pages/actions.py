@@ -6,9 +6,10 @@ from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form
 from duetime.console.model_forms import DURATION, Data, ModelForm
 from duetime.console.pages.schedules import to_job
+from duetime.console.search import searched
 from duetime.core.errors import Conflict, NotFound, shown
 from duetime.core.models.actions import ActionRequest, ActionView, RotateRequest
-from duetime.core.models.base import ActionName, PageQuery, Request, parse
+from duetime.core.models.base import ActionName, Request, parse
 from duetime.core.models.jobs import JobRequest
 from duetime.core.models.targets import AwsTarget, HttpTarget, PythonTarget
 from duetime.service.usecases import actions, submissions
@@ -23,9 +24,8 @@ class _Naming(Request):
 
 
 def index(request: RequestContext) -> Page:
-    return Page(
-        "actions.html", found=actions.list_actions(request.caller, request.page_query(PageQuery))
-    )
+    found = searched(request, actions.list_actions, lambda a: f"{a.name} {a.status} {a.note or ''}")
+    return Page("actions.html", found=found)
 
 
 def show(request: RequestContext, service: str, action: str) -> Page:

@@ -7,7 +7,7 @@ again until the jobs are counted, and once that count is confirmed, until they a
 from dataclasses import replace
 from typing import Literal
 
-from duetime.console.context import Page, RequestContext
+from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.forms import Form
 from duetime.console.pages.job_list import filters_in
 from duetime.core.ids import random_id
@@ -27,7 +27,9 @@ class _Progress(Query):
     refusal: str = ""
 
 
-def start(request: RequestContext) -> Page:
+def start(request: RequestContext) -> Result:
+    if not request.query:
+        return Redirect("/jobs")  # A page of its progress was reloaded.
     return _step(request, request.query, _Progress(run_id=random_id()))
 
 

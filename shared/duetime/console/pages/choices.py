@@ -1,4 +1,4 @@
-"""What several forms share: the actions and zones to choose from, and an id that is still free."""
+"""What several forms share: the zones to choose from, and an id that is still free."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,16 +6,7 @@ from importlib.resources import files
 
 from duetime.console.context import RequestContext
 from duetime.core.errors import Conflict, Invalid, NotFound, shown
-from duetime.core.limits import MAX_PAGE
-from duetime.core.models.base import NAME_RULE, PageQuery, is_name
-from duetime.core.records.actions import ECHO
-from duetime.service.usecases import actions
-
-
-def action_names(request: RequestContext, for_work: bool = False) -> list[str]:
-    """An action that the operator shares shows no target, and only works may use it."""
-    found = actions.list_actions(request.caller, PageQuery(limit=MAX_PAGE)).items
-    return [*dict.fromkeys(each.name for each in found if each.target or for_work), ECHO.id]
+from duetime.core.models.base import NAME_RULE, is_name
 
 
 @cache

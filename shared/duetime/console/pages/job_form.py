@@ -3,12 +3,12 @@
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form
 from duetime.console.model_forms import DURATION, Data, ModelForm
-from duetime.console.pages.choices import action_names, zones_by_region
+from duetime.console.pages.choices import zones_by_region
 from duetime.console.pages.schedules import to_job
 from duetime.core.etags import etag_of, require_match
 from duetime.core.models.base import parse
 from duetime.core.models.jobs import JobPatch, JobRequest, JobView
-from duetime.service.usecases import jobs, submissions
+from duetime.service.usecases import details, jobs, submissions
 
 _FORM = ModelForm(JobRequest, {"delay": DURATION, "expireAfter": DURATION})
 _EDIT_FORM = ModelForm(JobPatch, {"delay": DURATION})
@@ -20,7 +20,7 @@ def form(request: RequestContext) -> Page:
         "job_form.html",
         fields=_FORM.fields,
         values={"timezone": "UTC", "action": request.query["action"]},
-        actions=action_names(request),
+        actions=details.action_names(request.caller),
         zones=zones_by_region(),
     )
 

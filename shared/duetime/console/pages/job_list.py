@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form, as_wall_time
-from duetime.console.pages.choices import action_names
 from duetime.console.paging import is_filtered
 from duetime.core.errors import Invalid, NotFound, shown
 from duetime.core.models.base import is_name, parse
@@ -32,7 +31,7 @@ def index(request: RequestContext) -> Page:
         filters=filters,
         # The script restates the two times in the viewer's zone.
         values=request.query | {name: as_wall_time(at, "UTC") for name, at in times.items() if at},
-        actions=action_names(request, for_work=True),
+        actions=details.action_names(request.caller, with_shared=True),
         origins=get_args(Origin),
         titles=details.schedule_titles(caller, schedule_ids),
         counts={} if is_filtered(request.query) else _counts(request),

@@ -1,6 +1,7 @@
 """One job with its attempts, and its buttons."""
 
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from duetime.console.context import Page, Redirect, RequestContext
@@ -9,8 +10,17 @@ from duetime.core.models.actions import ActionView
 from duetime.core.models.base import parse
 from duetime.core.models.jobs import JobPatch, JobView
 from duetime.core.models.targets import HttpTarget
+from duetime.core.redaction import secrets_of
 from duetime.service.usecases import actions, details, jobs
 from duetime.service.usecases.dry_runs import refusal
+
+
+class HiddenPath(NamedTuple):
+    """The path of the action's URL, which is masked in stored responses as viewers read them."""
+
+    path: str
+    # Whether nothing else can have been masked, so that the path can be put back.
+    is_certain: bool
 
 
 def show(request: RequestContext, job_id: str) -> Page:
@@ -21,7 +31,7 @@ def show(request: RequestContext, job_id: str) -> Page:
         "job.html",
         job=job,
         action=action,
-        url_path=_url_path(action),
+        hidden=_hidden_path(action, job),
         retry_cents=details.retry_cents(caller, job_id),
         titles=details.schedule_titles(caller, [job.schedule_id]),
         cannot_retry=refusal(caller, jobs.retry_job, job_id),
@@ -60,7 +70,12 @@ def _action_of(request: RequestContext, job: JobView) -> ActionView | None:
     return None
 
 
-def _url_path(action: ActionView | None) -> str:
-    """Blank for a role that may not read it."""
-    target = action.target if action else None
-    return urlsplit(target.url).path if isinstance(target, HttpTarget) else ""
+def _hidden_path(action: ActionView | None, job: JobView) -> HiddenPath:
+    """Blank for a role that may not read the action's URL."""
+    if not action or not action.signing_secret or not isinstance(action.target, HttpTarget):
+        return HiddenPath("", is_certain=False)
+    url, headers = action.target.url, action.target.headers
+    path = urlsplit(url).path
+    only_secret = set(secrets_of(url, headers)) == set(secrets_of(path, {})) != set()
+    unchanged = action.updated_at is not None and action.updated_at <= job.created_at
+    return HiddenPath(path, only_secret and unchanged and action.completion != "callback")

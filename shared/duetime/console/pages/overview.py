@@ -25,7 +25,7 @@ def show(request: RequestContext) -> Page:
         "overview.html",
         dispatching=caller.runtime.wakeups.dispatching(),
         attention=found,
-        elsewhere=failing_elsewhere(caller) if caller.can("operator") else [],
+        elsewhere=failing_elsewhere(caller, _ROWS) if caller.can("operator") else [],
         chart=chart(overview.recent_runs(caller), request.now),
         retrying=overview.count_by_status(caller, Job, ["retrying"])["retrying"],
         upcoming=upcoming,

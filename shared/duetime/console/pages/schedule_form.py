@@ -5,7 +5,7 @@ from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form
 from duetime.console.model_forms import DURATION, Data, ModelForm
 from duetime.console.pages import timing
-from duetime.console.pages.choices import action_names, free_id
+from duetime.console.pages.choices import free_id
 from duetime.core.models.base import parse
 from duetime.core.models.schedules import ScheduleRequest, ScheduleView
 from duetime.service.usecases import details, schedules
@@ -26,7 +26,7 @@ def form(request: RequestContext, schedule_id: str | None = None) -> Page:
         schedule=schedule,
         fields=_FORM.fields,
         values=values,
-        actions=action_names(request),
+        actions=details.action_names(request.caller),
         pricing=details.pricing(request.caller),
         **timing.variables(request, values, schedule),
     )

@@ -6,7 +6,6 @@ from typing import get_args
 from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.filters import schedule_path
 from duetime.console.model_forms import ModelForm
-from duetime.console.pages.choices import action_names
 from duetime.console.paging import is_filtered
 from duetime.core.errors import Invalid
 from duetime.core.etags import require_match
@@ -30,7 +29,7 @@ def index(request: RequestContext) -> Page:
         found=schedules.list_schedules(request.caller, query),
         status=query.status,
         counts=overview.count_by_status(request.caller, Schedule, counted),
-        actions=action_names(request, for_work=True),
+        actions=details.action_names(request.caller, with_shared=True),
         values=request.query,
     )
 

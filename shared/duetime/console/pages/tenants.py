@@ -6,20 +6,20 @@ from duetime.api.requests import checked_path
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.pages.choices import free_id
 from duetime.console.pages.usage import month_of
+from duetime.console.search import searched
+from duetime.core.errors import Invalid
 from duetime.core.limits import MAX_PAGE
 from duetime.core.models.accounts import PlanView, TenantRequest
 from duetime.core.models.base import PageQuery, parse
 from duetime.core.models.reports import Usage, UsageQuery
 from duetime.service.usecases import tenants, usage
-from duetime.service.usecases.attention import attention, failing_elsewhere
+from duetime.service.usecases.attention import SHORT_HEAD, attention, failing_elsewhere
 
 _PAGE_SIZE = 25
-# How many records each check of a tenant reads. Its own overview reads more.
-_HEAD = 10
 
 
 def index(request: RequestContext) -> Page:
-    found = tenants.list_tenants(request.caller, request.page_query(PageQuery, limit=_PAGE_SIZE))
+    found = searched(request, tenants.list_tenants, lambda each: each.tenant_id, _PAGE_SIZE)
     month = month_of(request)
     totals, problems = {}, {}
     for tenant in found.items:
@@ -27,7 +27,7 @@ def index(request: RequestContext) -> Page:
         ledger = usage.get_usage(caller, parse(UsageQuery, month.bounds | {"limit": 1}))
         assert isinstance(ledger, Usage)
         totals[tenant.tenant_id] = ledger.total_cents
-        problems[tenant.tenant_id] = attention(caller, _HEAD).problems
+        problems[tenant.tenant_id] = attention(caller, SHORT_HEAD).problems
     return Page(
         "tenants.html",
         found=found,
@@ -35,7 +35,7 @@ def index(request: RequestContext) -> Page:
         totals=totals,
         problems=problems,
         titles={},
-        elsewhere=failing_elsewhere(request.caller),
+        elsewhere=failing_elsewhere(request.caller, _PAGE_SIZE),
         plans=_plans(request),
     )
 
@@ -66,6 +66,14 @@ def change_plan(request: RequestContext, tenant_id: str) -> Redirect:
     request.caller.require("operator", "setting a plan")
     _set_plan(request, tenants.get_tenant(request.caller, tenant_id).tenant_id)
     return Redirect(f"/tenants/{tenant_id}", "saved")
+
+
+def delete(request: RequestContext, tenant_id: str) -> Redirect:
+    request.caller.require("operator", "deleting a tenant")
+    if request.form["confirmation"] != tenant_id:
+        raise Invalid(f"nothing was deleted; to delete {tenant_id}, type its id")
+    tenants.delete_tenant(request.caller, tenant_id)
+    return Redirect("/tenants", "deleted")
 
 
 def switch(request: RequestContext) -> Redirect:

@@ -6,12 +6,12 @@ from duetime.console import forms
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.model_forms import Codec, Data, ModelForm
 from duetime.console.pages import work_schedules
-from duetime.console.pages.choices import action_names, free_id
+from duetime.console.pages.choices import free_id
 from duetime.console.pages.schedules import history
-from duetime.core.models.base import PageQuery
+from duetime.console.search import searched
 from duetime.core.models.works import WorkRequest, WorkView
 from duetime.core.records.schedules import Work
-from duetime.service.usecases import works
+from duetime.service.usecases import details, works
 
 # A source repository may be any JSON, but is mostly a name, which nobody would think to quote.
 _is_plain = re.compile(r'[^\s{\["](.*\S)?').fullmatch
@@ -24,7 +24,8 @@ _FORM = ModelForm(WorkRequest, {"sourceRepository": _NAME_OR_JSON})
 
 
 def index(request: RequestContext) -> Page:
-    return Page("works.html", found=works.list_works(request.caller, request.page_query(PageQuery)))
+    found = searched(request, works.list_works, lambda work: f"{work.work_id} {work.name or ''}")
+    return Page("works.html", found=found)
 
 
 def show(request: RequestContext, work_id: str) -> Page:
@@ -45,7 +46,7 @@ def form(request: RequestContext, work_id: str | None = None) -> Page:
         etag=work and work.etag,
         fields=_FORM.fields,
         values=_FORM.values(_settings(work) if work else {}),
-        actions=action_names(request, for_work=True),
+        actions=details.action_names(request.caller, with_shared=True),
     )
 
 

@@ -5,7 +5,7 @@ Each check reads only the head of a listing, so its cost doesn't grow with what 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -18,14 +18,14 @@ from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule
 from duetime.core.times import to_iso
 from duetime.service.access import Caller, needs
-from duetime.service.change import Change
 from duetime.service.lookups import find_action
 from duetime.service.ports import Listing
 from duetime.service.usecases import flow
 from duetime.service.usecases.details import read_head, read_many
 
 OVERDUE_AFTER = MINUTE
-HEAD = 200
+# How many records each check reads: of the tenant in view, and of one among many.
+HEAD, SHORT_HEAD = 200, 10
 # A schedule is skipping if a third of its latest runs were skipped, until three in a row have run.
 _LATEST_RUNS, _RUNS_TO_RECOVER = 10, 3
 _MAX_SKIPPING = 10
@@ -73,10 +73,10 @@ class Attention:
 
 @needs("viewer")
 def attention(caller: Caller, head: int = HEAD) -> Attention:
-    """The most urgent kinds come first. `head` is how many records each check reads."""
+    """The most urgent kinds come first."""
     checks = _Checks(caller, head)
     problems = [
-        *checks.actions(),
+        *checks.paused_actions(),
         *checks.overdue(),
         *checks.retrying(),
         *checks.paused(),
@@ -84,21 +84,22 @@ def attention(caller: Caller, head: int = HEAD) -> Attention:
         *checks.failed(),
         *checks.skipping(),
     ]
+    problems[:0] = checks.failing_actions(problems)
     return Attention(problems, had_failures=bool(checks.recent_failures))
 
 
 @needs("operator")
-def failing_elsewhere(caller: Caller) -> list[tuple[str, Problem]]:
-    """The failing actions of every other tenant, each with its tenant's id."""
-    listing, change = (
-        Listing(Index.BY_PARENT, [Gate.listing(GLOBAL, "failing")]),
-        caller.runtime.read(),
-    )
-    gates = [
-        gate for gate in read_head(caller, Gate, listing, HEAD) if gate.tenant != caller.tenant
+def failing_elsewhere(caller: Caller, most_tenants: int) -> list[tuple[str, Problem]]:
+    """The failing actions of other tenants, each with its tenant's id."""
+    listing = Listing(Index.BY_PARENT, [Gate.listing(GLOBAL, "failing")])
+    gates = sorted(read_head(caller, Gate, listing, HEAD), key=lambda g: -(g.status_since or 0))
+    tenants = list(dict.fromkeys(gate.tenant for gate in gates if gate.tenant != caller.tenant))
+    return [
+        (tenant, problem)
+        for tenant in tenants[:most_tenants]
+        for problem in attention(replace(caller, tenant=tenant), SHORT_HEAD).problems
+        if problem.kind == "action_failing"
     ]
-    change.snapshot.fetch(Action.key_of(gate.tenant, gate.id) for gate in gates)
-    return [(gate.tenant, found) for gate in gates if (found := _failing(caller, change, gate))]
 
 
 class _Checks:
@@ -106,14 +107,24 @@ class _Checks:
         self._caller, self._tenant, self._head = caller, caller.tenant, head
         self._change = caller.runtime.read()
 
-    def actions(self) -> Iterator[Problem]:
-        failing = Listing(Index.BY_OWNER, [Gate.listing(self._tenant, "failing")])
-        for gate in self._read(Gate, failing):
-            if problem := _failing(self._caller, self._change, gate):
-                yield problem
-        for action in self._read(
-            Action, Listing(Index.EXTRA, [Action.listing(self._tenant, "paused")])
+    def failing_actions(self, others: list[Problem]) -> Iterator[Problem]:
+        """Only a success ends `failing`, so an action that nothing calls any more is left out."""
+        affected = {problem.action for problem in others}
+        unread = any(problem.at_least for problem in others)
+        for gate in self._read(
+            Gate, Listing(Index.BY_OWNER, [Gate.listing(self._tenant, "failing")])
         ):
+            action = self._change.get(Action, self._tenant, gate.id)
+            if not gate.failing or not action or action.paused_at:
+                continue
+            if action.id in affected or action.spec.shared or unread:
+                privy = self._caller.can("operator") or not action.spec.shared
+                error = gate.last_error if privy else None
+                yield Problem("action_failing", action.id, at=gate.status_since, reason=error)
+
+    def paused_actions(self) -> Iterator[Problem]:
+        listing = Listing(Index.EXTRA, [Action.listing(self._tenant, "paused")])
+        for action in self._read(Action, listing):
             if action.paused_at:
                 yield Problem("action_paused", action.id, at=action.paused_at)
 
@@ -261,14 +272,6 @@ class _Checks:
         self, kind: type[R], listing: Listing, more_ids: Iterable[str | None] = ()
     ) -> list[R]:
         return read_head(self._caller, kind, listing, self._head, more_ids)
-
-
-def _failing(caller: Caller, change: Change, gate: Gate) -> Problem | None:
-    action = change.get(Action, gate.tenant, gate.id)
-    if not gate.failing or not action or action.paused_at:
-        return None
-    error = gate.last_error if caller.can("operator") or not action.spec.shared else None
-    return Problem("action_failing", action.id, at=gate.status_since, reason=error)
 
 
 def _subject(job: Job) -> str:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from duetime.core.errors import Unreadable
-from duetime.core.limits import MAX_BACKFILL
+from duetime.core.limits import MAX_BACKFILL, MAX_PAGE
 from duetime.core.models.schedules import BackfillRequest
-from duetime.core.records.base import R, Record
+from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action
+from duetime.core.records.base import Index, R, Record
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule, Work, work_of
 from duetime.core.rules import plans
@@ -56,6 +57,17 @@ def backfill_left(caller: Caller, schedule_id: str) -> int:
     return sum(each.counts.get("backfill", 0) for each in (schedule.backlog, schedule.held)) + bool(
         has_turn
     )
+
+
+@needs("viewer")
+def action_names(caller: Caller, with_shared: bool = False) -> list[str]:
+    """The actions to choose from, read from the index alone. Only works may use a shared one."""
+    listings = [Listing(Index.BY_OWNER, [Action.listing(caller.tenant)])]
+    listings += [Listing(Index.BY_PARENT, [SHARED_ACTIONS])] if with_shared else []
+    entries = (
+        entry for each in listings for entry in caller.runtime.store.list(each, None, MAX_PAGE)
+    )
+    return [*dict.fromkeys(entry.key.split("/", 2)[2] for entry in entries), ECHO.id]
 
 
 @needs("viewer")

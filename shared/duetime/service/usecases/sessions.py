@@ -9,7 +9,7 @@ from duetime.core.errors import Unauthorized
 from duetime.core.ids import random_id
 from duetime.core.limits import DAY, HOUR
 from duetime.core.records.accounts import ApiKey
-from duetime.core.records.base import GLOBAL
+from duetime.core.records.base import DEFAULT_TENANT, GLOBAL
 from duetime.core.records.sessions import Session
 from duetime.service.access import Caller, authenticate
 from duetime.service.change import Change
@@ -50,12 +50,12 @@ class Sessions:
         if not session or session.link:
             return None
         if not session.key_id:
-            caller = Caller(self.runtime, session.acting_in, "operator")
-        elif key := change.get(ApiKey, GLOBAL, session.key_id):
-            caller = Caller(self.runtime, key.owner, key.role, key.id)
-        else:
+            gone = is_deleted(change, session.acting_in)
+            return Caller(self.runtime, DEFAULT_TENANT if gone else session.acting_in, "operator")
+        key = change.get(ApiKey, GLOBAL, session.key_id)
+        if not key or is_deleted(change, key.owner):
             return None
-        return None if is_deleted(change, caller.tenant) else caller
+        return Caller(self.runtime, key.owner, key.role, key.id)
 
     def switch(self, caller: Caller, token: str, tenant: str) -> None:
         caller.require("operator", "switching tenant")

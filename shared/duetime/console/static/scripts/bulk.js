@@ -5,7 +5,8 @@ async function continueBulk(form) {
     const button = form.querySelector("button");
     button.disabled = true;
     const body = new URLSearchParams(new FormData(form));
-    const reply = await fetch(form.action, { method: "POST", body }).catch(() => null);
+    const address = form.getAttribute("action");
+    const reply = await fetch(address, { method: "POST", body }).catch(() => null);
     // The same request is safe to send again, and the button does that, showing any error.
     if (!reply?.ok || reply.redirected) return (button.disabled = false);
     const fresh = parsed(await reply.text()).querySelector("main form");

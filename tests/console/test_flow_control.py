@@ -1,0 +1,56 @@
+"""Actions' limits, status and pause."""
+
+from tests.console.tab import signed_in
+
+ACTION = "/actions/chat/send"
+
+
+def test_limits_are_set_shown_and_removed(world, tab):
+    tab.open(f"{ACTION}/edit")
+    assert "10/s" in tab.submit(f"{ACTION}/edit", {"limits.rate": "ten"}).errors["limits.rate"]
+    page = tab.submit(f"{ACTION}/edit", {"limits.rate": "10/s", "limits.concurrency": "3"})
+    assert "Limits 3 at once, 10/s" in page.text
+    tab.open(f"{ACTION}/edit")
+    tab.submit(f"{ACTION}/edit", {"limits.rate": "", "limits.concurrency": ""})
+    assert world.get(ACTION)["spec"] == {}
+
+
+def test_a_paused_action_says_so_and_so_do_its_jobs(world, tab):
+    tab.open(ACTION)
+    assert "chat/send Paused" in tab.submit(f"{ACTION}/pause").text
+    job_id = world.post("/jobs", action="chat/send")["jobId"]
+    world.advance("2m")
+    assert "waiting for its action to be resumed" in tab.open(f"/jobs/{job_id}").text
+    text = tab.open().text
+    assert "chat/send is paused" in text
+    assert "1 job of chat/send has waited over a minute" in text
+    tab.open(ACTION)
+    assert "chat/send OK" in tab.submit(f"{ACTION}/resume").text
+    world.advance("5s")
+    assert "Nothing needs attention" in tab.open().text
+
+
+def test_a_failing_action_is_told_to_its_tenant_and_to_the_operator(world, tab):
+    acme = world.member("acme")
+    acme.action()
+    world.receiver.default = 503
+    acme.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 3)
+    world.advance("2m")
+    own = signed_in(world, acme.key)
+    assert "chat/send is failing The target answered HTTP 503" in own.page.text
+    assert "Failing since" in own.click("chat/send is failing").text
+    assert "Action failing: chat/send" in own.open("/notifications").text
+    tab.open()
+    assert "3 jobs of chat/send failed, and await" in tab.click("acme: chat/send is failing").text
+    world.receiver.default = 200
+    world.advance("5m")
+    assert "is failing" not in tab.open().text + own.open().text
+
+
+def test_a_failing_action_that_nothing_calls_any_more_needs_no_attention(world, tab):
+    world.receiver.default = 404
+    world.put("/schedules/pulse", action="chat/send", every="5s")
+    world.advance("20s")
+    assert "chat/send is failing" in tab.open().text
+    world.delete("/schedules/pulse")
+    assert "Nothing needs attention" in tab.open().text
