@@ -54,3 +54,10 @@ def test_a_failing_action_that_nothing_calls_any_more_needs_no_attention(world, 
     assert "chat/send is failing" in tab.open().text
     world.delete("/schedules/pulse")
     assert "Nothing needs attention" in tab.open().text
+
+
+def test_a_job_that_is_throttled_again_and_again_needs_attention(world, tab):
+    world.receiver.default = 429
+    world.post("/jobs", action="chat/send")
+    world.advance("10m")
+    assert "has waited over a minute Waiting for the target" in tab.open().text

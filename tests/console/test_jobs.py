@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from duetime.service import paging
 from tests.console.tab import signed_in
 
 
@@ -139,6 +140,18 @@ def test_a_filter_holds_from_page_to_page_and_back(local, here):
     assert ids == ids[::-1]
 
 
+def test_a_filter_looks_past_pages_with_no_match(local, here, monkeypatch):
+    monkeypatch.setattr(paging, "MAX_SCAN", 2)
+    wanted = local.post("/jobs", action="system/echo", delay="1d")["jobId"]
+    local.post("/jobs/batch", jobs=[{"action": "chat/send", "delay": "1d"}] * 5)
+    for action, text in (("system/echo", wanted), ("no/such", "No job matches")):
+        here.open(f"/jobs?action={action}")
+        while "data-go-on" in here.page.html:
+            assert "None so far" in here.page.text
+            here.click("Next page")
+        assert (text in here.page.text, "Previous page" in here.page.text) == (True, False)
+
+
 def test_an_emptied_page_does_not_say_that_the_list_is_empty(local, here):
     local.receiver.default = 404
     local.post("/jobs/batch", jobs=[{"action": "chat/send"}] * 51)
@@ -175,7 +188,6 @@ def test_hidden_text_is_explained_with_the_path_for_those_who_may_read_it(world,
     path = path_of(create(tab))
     world.advance("2s")
     assert "/hooks/orders" in tab.open(path).text
-    assert "POST https://r.example/hooks/orders " in tab.open("/actions").text
     seen = signed_in(world, world.post("/keys", role="editor")["key"]).open(path).text
     assert ("could be a credential" in seen, "/hooks/orders" in seen) == (True, False)
 

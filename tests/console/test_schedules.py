@@ -143,6 +143,17 @@ def test_pause_run_resume_and_delete(world, tab):
     assert "No schedules yet" in tab.submit("/schedules/report/delete").text
 
 
+@pytest.mark.parametrize(("ticked", "status"), [("True", "active"), ("False", "paused")])
+def test_saving_a_schedule_that_its_plan_paused_offers_to_resume_it(local, here, ticked, status):
+    local.put("/schedules/report", action="chat/send", every="1h")
+    local.put("/tenants/default", plan="free")
+    local.advance("61m")
+    assert "/console/schedules/report/resume" not in here.open("/schedules/report").forms
+    assert here.click("Edit").forms["/console/schedules/report/edit"]["enabled"] == "True"
+    here.submit("/schedules/report/edit", every="1w", enabled=ticked)
+    assert local.get("/schedules/report")["status"] == status
+
+
 def test_the_history_gives_the_reason_for_a_skip(world, tab):
     world.action(completion="callback")
     world.put("/schedules/slow", action="chat/send", every="10s")

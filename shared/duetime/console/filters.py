@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
-from urllib.parse import urlsplit
 
 from markupsafe import Markup
 
@@ -85,12 +84,6 @@ def limits(given: Limits | None) -> str:
     return ", ".join(filter(None, (at_once, given.rate)))
 
 
-def without_credentials(url: str) -> str:
-    """For a list, which may be on a shared screen: no user name, password or query."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
 def state(job: JobView) -> str:
     """A job's status, with the kinds of waiting told apart."""
     if job.status != "pending":
@@ -120,6 +113,5 @@ FILTERS: dict[str, Callable[..., object]] = {
         for each in (counted, tally, sentence, money, state, awaited, schedule_path)
     },
     "limits": limits,
-    "without_credentials": without_credentials,
     "iso": lambda moment: to_iso(ms(moment)),
 }

@@ -67,7 +67,7 @@ _PHRASES = {
     r"\(missed: ": "(if missed: ",
     r" after validation": "",
 }
-_ISO_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z"
+_ISO_TIME = r"2[01]\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z"
 # A user's value is in quotes, and is left as it is.
 _QUOTED_OR_NAME = re.compile(r"(?<!\w)'[^']*'|`(\w+)`|(?<![\w/:-])([a-z]+\.?\w+)(?![\w/-])")
 

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
-from duetime.console.forms import Form
+from duetime.console.forms import Form, number
+from duetime.core.models.base import Page
 
 # How many pages one can step back. Beyond that, the way back is the first page.
 _REMEMBERED = 15
-_POSITION = ("cursor", "earlier", "done")
+# How many empty pages the script passes by itself at the start of a list.
+_MAX_PASSED = 20
+_POSITION = ("cursor", "earlier", "passed", "done")
 
 
 class PageLinks(NamedTuple):
@@ -15,6 +18,8 @@ class PageLinks(NamedTuple):
     first: dict[str, str] | None
     previous: dict[str, str] | None
     next: dict[str, str] | None
+    # Whether the script is to go on to the next page, as the list has had no item so far.
+    go_on: bool = False
 
 
 def filters_of(query: Form) -> dict[str, str]:
@@ -26,16 +31,25 @@ def is_filtered(query: Form) -> bool:
     return bool(filters_of(query).keys() - {"status", "timezone", "id"})
 
 
-def page_links(query: Form, next_cursor: str | None) -> PageLinks:
-    # The cursors of the pages up to this one. The first page's is blank.
-    trail = [*query["earlier"].split(","), query["cursor"]] if query["cursor"] else [""]
+def is_start(query: Form) -> bool:
+    """Whether no earlier page had an item. A filter reads only so far for each page."""
+    return not query["cursor"] or bool(query["passed"])
 
-    def page(cursors: list[str]) -> dict[str, str]:
+
+def page_links(query: Form, page: Page[object]) -> PageLinks:
+    if is_start(query) and page.next_cursor and not page.items:
+        passed = query.read("passed", number) if query["passed"] else 0
+        further = filters_of(query) | {"cursor": page.next_cursor, "passed": str(passed + 1)}
+        return PageLinks(None, None, further, go_on=passed < _MAX_PASSED)
+
+    def link(cursors: list[str]) -> dict[str, str]:
         earlier = ",".join(cursors[-_REMEMBERED:-1])
         return filters_of(query) | {"cursor": cursors[-1], "earlier": earlier}
 
+    # The cursors of the pages up to this one. The first page's is blank.
+    trail = [""] if is_start(query) else [*query["earlier"].split(","), query["cursor"]]
     return PageLinks(
-        first=page([""]) if len(trail) > 2 else None,
-        previous=page(trail[:-1]) if len(trail) > 1 else None,
-        next=page([*trail, next_cursor]) if next_cursor else None,
+        first=link([""]) if len(trail) > 2 else None,
+        previous=link(trail[:-1]) if len(trail) > 1 else None,
+        next=link([*trail, page.next_cursor]) if page.next_cursor else None,
     )

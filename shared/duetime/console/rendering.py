@@ -52,6 +52,7 @@ _templates.globals |= {
     "asset_version": derived_id(_ASSETS),
     "page_links": paging.page_links,
     "is_filtered": paging.is_filtered,
+    "is_start": paging.is_start,
     "filters_of": paging.filters_of,
 }
 _templates.filters |= filters.FILTERS | {

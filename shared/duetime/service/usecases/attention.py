@@ -3,11 +3,10 @@
 Each check reads only the head of a listing, so its cost doesn't grow with what is stored.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from itertools import takewhile
 
 from duetime.core.limits import DAY, MINUTE
 from duetime.core.records.actions import Action
@@ -16,12 +15,13 @@ from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule
-from duetime.core.times import to_iso
+from duetime.core.times import END_OF_TIME, to_iso
 from duetime.service.access import Caller, needs
 from duetime.service.lookups import find_action
 from duetime.service.ports import Listing
 from duetime.service.usecases import flow
 from duetime.service.usecases.details import read_head, read_many
+from duetime.service.usecases.problems import Problem, about_jobs, grouped, subject_of
 
 OVERDUE_AFTER = MINUTE
 # How many records each check reads: of the tenant in view, and of one among many.
@@ -31,37 +31,6 @@ _LATEST_RUNS, _RUNS_TO_RECOVER = 10, 3
 _MAX_SKIPPING = 10
 # So many runs in a schedule's queue are more than one slow job explains.
 _LONG_QUEUE = 3
-
-Kind = Literal[
-    "action_failing",
-    "action_paused",
-    "overdue",
-    "waiting",
-    "retrying",
-    "paused",
-    "queued",
-    "skipping",
-    "failed",
-]
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Something that is wrong with one schedule or, if it names none, with one action."""
-
-    kind: Kind
-    action: str
-    schedule_id: str | None = None
-    at: int | None = None
-    reason: str | None = None
-    # How many jobs it is about, and whether there may be more that weren't read.
-    count: int = 0
-    at_least: bool = False
-    # For `skipping`: how many runs were looked at.
-    out_of: int = 0
-    # The job, if there is just one, and the filter of `GET /jobs` that lists them all.
-    job_id: str | None = None
-    filter: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -106,6 +75,7 @@ class _Checks:
     def __init__(self, caller: Caller, head: int) -> None:
         self._caller, self._tenant, self._head = caller, caller.tenant, head
         self._change = caller.runtime.read()
+        self._soonest = Job.listing(self._tenant, "soonest")
 
     def failing_actions(self, others: list[Problem]) -> Iterator[Problem]:
         """Only a success ends `failing`, so an action that nothing calls any more is left out."""
@@ -130,32 +100,29 @@ class _Checks:
 
     def overdue(self) -> Iterator[Problem]:
         """Jobs that are late, or that have long waited for their action's pause or limits."""
-        since = self._change.now - OVERDUE_AFTER
-        listing = Listing(Index.EXTRA, [Job.listing(self._tenant, "soonest")], most=since * 1000)
-        jobs = self._read(Job, listing)
-
-        def due_since(job: Job) -> int:
-            """A job made for a time already past is late only from when it was made."""
-            return max(job.run_at, job.created_at)
-
-        late = [j for j in jobs if j.status == "pending" and not j.hold and due_since(j) <= since]
-        for group in _grouped(late, lambda job: job.action):
+        now = self._change.now
+        since = now - OVERDUE_AFTER
+        # A job that a throttle keeps putting off is due again within a minute or two.
+        soonest = Listing(Index.EXTRA, [self._soonest], most=(now + 2 * MINUTE) * 1000)
+        jobs = self._read(Job, soonest)
+        late = [j for j in jobs if j.status == "pending" and not j.hold and _due_since(j) <= since]
+        for group in grouped(late, lambda job: job.action):
             waiting_for = flow.waiting_for(self._change, group[0])
             yield Problem(
                 "overdue" if waiting_for in (None, "capacity") else "waiting",
                 group[0].action,
-                at=min(map(due_since, group)),
+                at=min(map(_due_since, group)),
                 reason=waiting_for,
                 count=len(group),
-                at_least=len(jobs) >= self._head,
+                at_least=len(late) >= self._head,
                 filter={"status": "pending", "action": group[0].action, "to": to_iso(since)},
             )
 
     def retrying(self) -> Iterator[Problem]:
         jobs = self._newest("retrying")
         waiting = (job for job in jobs if job.awaits_retry and not job.hold)
-        for group in _grouped(waiting, _subject):
-            yield _about("retrying", group, len(jobs) >= self._head)
+        for group in grouped(waiting, subject_of):
+            yield about_jobs("retrying", group, len(jobs) >= self._head)
 
     def paused(self) -> Iterator[Problem]:
         listing = Listing(Index.BY_OWNER, [Schedule.listing(self._tenant, "paused")])
@@ -168,8 +135,8 @@ class _Checks:
 
     def queued(self) -> Iterator[Problem]:
         """Schedules whose runs are due, and wait behind a job that keeps failing or is slow."""
-        # Jobs that wait for their turn sort last among pending ones.
-        listing = Listing(Index.EXTRA, [Job.listing(self._tenant, "soonest")], descending=True)
+        # Jobs that wait for their turn sort after every pending job's time.
+        listing = Listing(Index.EXTRA, [self._soonest], True, least=END_OF_TIME * 1000)
         waiting = (job.schedule_id for job in self._read(Job, listing) if job.hold)
         for schedule in read_many(self._caller, Schedule, waiting).values():
             count, current = schedule.backlog.counts.get("live", 0), schedule.current
@@ -185,10 +152,10 @@ class _Checks:
 
     def failed(self) -> Iterator[Problem]:
         open_failures = [job for job in self.recent_failures if not self._is_settled(job)]
-        for group in _grouped(open_failures, _subject):
+        for group in grouped(open_failures, subject_of):
             since = to_iso(min(job.scheduled_for for job in group))
             truncated = len(self.recent_failures) >= self._head
-            yield _about("failed", group, truncated, {} if truncated else {"from": since})
+            yield about_jobs("failed", group, truncated, {} if truncated else {"from": since})
 
     def skipping(self) -> Iterator[Problem]:
         notified = self._notifications("occurrences_missed", "overlap_skipped")
@@ -274,34 +241,7 @@ class _Checks:
         return read_head(self._caller, kind, listing, self._head, more_ids)
 
 
-def _subject(job: Job) -> str:
-    """A schedule, or an action's jobs that no schedule made."""
-    return job.schedule_id or f"{job.action} {job.origin}"
-
-
-def _grouped(jobs: Iterable[Job], key: Callable[[Job], str]) -> Iterable[list[Job]]:
-    groups = defaultdict(list)
-    for job in jobs:
-        groups[key(job)].append(job)
-    return groups.values()
-
-
-def _about(kind: Kind, jobs: list[Job], at_least: bool, bounds: dict[str, str] = {}) -> Problem:  # noqa: B006
-    """A problem with jobs of one schedule or action. `kind` is also their status."""
-    job = jobs[0]
-    subject = (
-        {"scheduleId": job.schedule_id}
-        if job.schedule_id
-        else {"action": job.action, "origin": job.origin}
-    )
-    return Problem(
-        kind,
-        job.action,
-        job.schedule_id,
-        at=job.finished_at or job.attempts[-1].finished_at,
-        reason=job.error,
-        count=len(jobs),
-        at_least=at_least,
-        job_id=job.id if len(jobs) == 1 and not at_least else None,
-        filter={"status": kind} | subject | bounds,
-    )
+def _due_since(job: Job) -> int:
+    """A job made for a time already past is late only from when it was made."""
+    throttled = [*takewhile(lambda attempt: attempt.throttled, reversed(job.attempts))]
+    return throttled[-1].started_at if throttled else max(job.run_at, job.created_at)

@@ -36,3 +36,4 @@ on("formdata", "form.filters", (_, { formData }) => {
 
 if (document.querySelector("main[data-list]")) memory.set(`list ${address.pathname}`, address.search);
 restoreListLinks(document);
+all("[data-go-on]").forEach((link) => location.replace(link.href));
