@@ -132,6 +132,15 @@ def test_a_row_clears_when_its_cause_is_fixed_or_deleted(world, tab, remedy):
     assert "Nothing needs attention in default. Some jobs failed" in tab.open().text
 
 
+def test_a_schedule_that_fails_on_and_off_needs_attention_between_its_failures(world, tab):
+    world.receiver.answers = [404, 200, 404]
+    world.put("/schedules/flaky", action="chat/send", every="1m")
+    world.advance("270s")
+    assert "2 jobs of flaky failed" in tab.open().text
+    world.advance("9m")
+    assert "Nothing needs attention" in tab.open().text
+
+
 def test_another_jobs_success_does_not_hide_a_job_that_never_ran(world, tab):
     world.receiver.answers = [400]
     for _ in range(2):

@@ -190,8 +190,7 @@ class _Checks:
             if schedule.paused and schedule.reason != "paused":
                 return True  # The problem of its pause tells of its failures.
             # No later run makes up for one of a past period.
-            recovered = not schedule.failure_count and schedule.last_run_status != "failed"
-            return recovered and job.origin not in ("backfill", "catch-up")
+            return job.origin not in ("backfill", "catch-up") and schedule.id in self._recovered
         if not (action := find_action(self._change, self._tenant, job.action)):
             return True
         return action.updated_at > (job.finished_at or 0) and self._has_succeeded(action)
@@ -202,7 +201,26 @@ class _Checks:
 
     @cached_property
     def _last_successes(self) -> dict[str, int]:
-        return {job.action: job.finished_at or 0 for job in self._newest("succeeded")[::-1]}
+        return {job.action: job.finished_at or 0 for job in reversed(self._successes)}
+
+    @cached_property
+    def _recovered(self) -> set[str]:
+        """One success will do, except for a schedule that has failed again after one."""
+        recovered = set()
+        for failures in grouped(self.recent_failures, subject_of):
+            schedule = self._schedules_that_failed.get(failures[0].schedule_id or "")
+            if not schedule or schedule.failure_count or schedule.last_run_status == "failed":
+                continue
+            first, last = failures[-1].finished_at or 0, failures[0].finished_at or 0
+            times = [j.finished_at or 0 for j in self._successes if j.schedule_id == schedule.id]
+            relapsed = any(first < at < last for at in times)
+            if not relapsed or sum(at > last for at in times) >= _LATEST_RUNS:
+                recovered.add(schedule.id)
+        return recovered
+
+    @cached_property
+    def _successes(self) -> list[Job]:
+        return self._newest("succeeded")
 
     @cached_property
     def _schedules_that_failed(self) -> dict[str, Schedule]:
