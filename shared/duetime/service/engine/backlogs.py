@@ -1,4 +1,4 @@
-"""Reading the entries of a schedule's backlog."""
+"""The stored entries of a schedule's backlog."""
 
 from collections.abc import Iterator
 
@@ -33,3 +33,9 @@ def all_waiting(change: Change, schedule: Schedule) -> list[Run]:
     parts = (part for part in (schedule.held, schedule.backlog) if part)
     written = (run for part in parts for run in entries(change, schedule, part, _MOST_AT_ONCE))
     return [*written, *schedule.unwritten]
+
+
+def remove_orphaned_entry(change: Change, job: Job) -> None:
+    """A schedule that was deleted because it was damaged has left its entries behind."""
+    if job.position is not None:
+        change.delete(BacklogEntry.key_of(job.tenant, f"{job.incarnation}.{job.position}"))

@@ -33,6 +33,7 @@ def update_job(change: Change, job: Job) -> Job:
     if not job.incarnation:
         return write_job(change, job)
     if not (schedule := schedule_of(change, job)):
+        backlogs.remove_orphaned_entry(change, job)
         if job.status == "pending":
             job = attempts.close(job, "cancelled", "its schedule was deleted", change.now)
         return write_job(change, job)

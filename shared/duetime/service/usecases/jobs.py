@@ -15,6 +15,7 @@ from duetime.core.times import optional_datetime, to_datetime
 from duetime.service import documents, erasure
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
+from duetime.service.engine import damage
 from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import own_action, schedule_of
 from duetime.service.paging import page
@@ -103,6 +104,8 @@ def delete_job(caller: Caller, job_id: str) -> Deleted:
 
     if job := caller.runtime.change(erase):
         erasure.erase_unshared_payloads(caller.runtime, [job])
+    else:
+        damage.free_turn_of(caller.runtime, caller.tenant, job_id)
     return Deleted()
 
 

@@ -1,0 +1,28 @@
+"""Freeing a schedule from a damaged job that a user has erased."""
+
+from functools import partial
+from typing import get_args
+
+from duetime.core.models.schedules import ScheduleStatus
+from duetime.core.records.base import Index
+from duetime.core.records.schedules import Schedule
+from duetime.core.rules.events import CurrentJobErased
+from duetime.service.change import Change
+from duetime.service.engine.transitions import update_schedule
+from duetime.service.paging import everything
+from duetime.service.ports import Listing
+from duetime.service.runtime import Runtime
+
+
+def free_turn_of(runtime: Runtime, tenant: str, job_id: str) -> None:
+    """A damaged job can't say whose it was, so each of the tenant's schedules is asked."""
+    names = [Schedule.listing(tenant, status) for status in get_args(ScheduleStatus)]
+    for schedule in everything(runtime, Schedule, Listing(Index.BY_OWNER, names)):
+        if schedule.current and schedule.current.job_id == job_id:
+            runtime.change(partial(_free_turn, schedule.key, job_id))
+
+
+def _free_turn(key: str, job_id: str, change: Change) -> None:
+    schedule = change.read(key)
+    if isinstance(schedule, Schedule) and schedule.current and schedule.current.job_id == job_id:
+        update_schedule(change, schedule, CurrentJobErased())
