@@ -135,7 +135,7 @@ def test_a_key_or_token_in_the_wrong_place_is_not_repeated(watch):
         User(world, token).call("GET", "/jobs"),
         User(world, None).call("GET", "/jobs", headers={"Authorization": key}),
         User(world, key).call("POST", f"{call.headers['duetime-callback-url']}/complete"),
-        watch.owner.call("GET", f"/jobs?key={key}"),
+        watch.owner.call("GET", f"/jobs?apiKey={key}"),
         watch.owner.call("DELETE", f"/keys/{watch.viewer.key}"),
     ]
     watch.said += [answer.error["message"] for answer in refusals]
