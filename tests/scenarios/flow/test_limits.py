@@ -2,6 +2,7 @@
 
 import pytest
 
+from duetime.core.limits import DAY
 from tests.scenarios.flow.steps import ACTION, gaps, start_work, states, submit
 
 PAST = {"from": "2027-03-01T05:30:00Z", "to": "2027-03-01T07:30:00Z"}
@@ -131,3 +132,16 @@ def test_a_healthy_action_with_no_limits_never_has_its_gate_written(world):
     world.put("/schedules/s", action="chat/send", every="10s", maxRuns=3)
     world.advance("1m")
     assert (len(world.receiver.calls), gate_writes) == (103, [])
+
+
+@pytest.mark.parametrize("limits", [None, {"rate": "1/s"}])
+def test_a_clock_that_was_a_year_ahead_does_not_keep_the_gate_shut(local, limits):
+    local.action(limits=limits)
+    local.clock.jump(365 * DAY)
+    local.receiver.answers = [429]
+    submit(local)
+    local.advance("2h")
+    local.clock.jump(-365 * DAY)
+    job_ids = submit(local, 2)
+    local.advance("10s")
+    assert states(local, job_ids) == ["succeeded"] * 2

@@ -5,7 +5,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from duetime.core.limits import FOREVER, HOUR, INDEX_LAG, MINUTE, SECOND
+from duetime.core.limits import CLOCK_TOLERANCE, FOREVER, HOUR, INDEX_LAG, MINUTE, SECOND
 from duetime.core.models.jobs import WaitingFor
 from duetime.core.rates import parse_rate
 from duetime.core.records.actions import Action
@@ -24,6 +24,13 @@ def is_open(action: Action, gate: Gate | None, now: int) -> bool:
     if action.paused_at or action.spec.concurrency or action.spec.rate:
         return False
     return not gate or not (gate.has_waiting or gate.held_until > now)
+
+
+def without_wrong_times(gate: Gate, now: int) -> Gate:
+    """Times this far ahead came from a clock that was wrong, and must not keep the gate shut."""
+    if max(gate.last_start, gate.held_until, gate.released_at) < now + MINUTE + CLOCK_TOLERANCE:
+        return gate
+    return replace(gate, last_start=0, held_until=0, released_at=0)
 
 
 def room(action: Action, gate: Gate, now: int) -> int:

@@ -49,7 +49,7 @@ class Admitter:
     def start_time(self, change: Change, job: Job, action: Action) -> int | None:
         """When the job's attempt may be sent. None if it may not begin now."""
         key, now = job.key, change.now
-        gate = change.get(Gate, action.tenant, action.id)
+        gate = gates.find_gate(change, action.tenant, action.id)
         if key in self._answers:
             return self._answered(change, job, action, gate)
         if not admission.is_open(action, gate, now):

@@ -23,8 +23,13 @@ from duetime.service.runtime import Runtime
 _LANES_AT_ONCE = 64
 
 
+def find_gate(change: Change, tenant: str, action: str) -> Gate | None:
+    gate = change.get(Gate, tenant, action)
+    return gate and admission.without_wrong_times(gate, change.now)
+
+
 def gate_of(change: Change, tenant: str, action: str) -> Gate:
-    return change.get(Gate, tenant, action) or Gate(tenant=tenant, id=action)
+    return find_gate(change, tenant, action) or Gate(tenant=tenant, id=action)
 
 
 def save(change: Change, gate: Gate) -> None:

@@ -62,7 +62,8 @@ def _rewind(key: str, event: ClockWentBack, change: Change) -> list[str]:
         case Gate():
             timers = [name for name in Gate.TIMERS if getattr(record, name)]
             times = [*timers, "held_until", "last_start", "parked_at", "released_at"]
-            change.put(replace(record, **dict.fromkeys(times, change.now)))
+            leases = dict.fromkeys(record.places, change.now)
+            change.put(replace(record, places=leases, **dict.fromkeys(times, change.now)))
     return []
 
 

@@ -53,6 +53,7 @@ def waiting_for(change: Change, job: Job) -> WaitingFor | None:
         return "throttle" if job.attempts and job.attempts[-1].throttled else None
     if not (action := find_action(change, job.tenant, job.action, job.uses_shared_action)):
         return None
-    reason = admission.waiting_for(action, change.get(Gate, action.tenant, action.id), change.now)
+    gate = gates.find_gate(change, action.tenant, action.id)
+    reason = admission.waiting_for(action, gate, change.now)
     about_to_start = not job.parked and change.now - max(job.run_at, job.created_at) < SECOND
     return None if about_to_start and reason in ("rate", "capacity") else reason
