@@ -5,23 +5,42 @@
 
 import argparse
 import random
+import sqlite3
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 import urllib3
 
 from benchmarks.receiver import Arrival, arrivals, receiving
 from benchmarks.subject import ACTION, Duetime, job
+from duetime.core.records import lanes
 from duetime.core.times import parse_time
+from duetime.local.folder import Folder
 
-MOST_REPEATS = 256
 STEP_SECONDS, RUNS, PRICE = 10, 10, 7
+
+
+class Kill(NamedTuple):
+    at: float
+    # The ids of the jobs whose attempt had been stored, and its outcome not yet.
+    under_way: set[str]
+
+
+def kill(duetime: Duetime, folder: Path) -> Kill:
+    """The store is opened read-only, which leaves its recovery to the next server."""
+    duetime.process.kill()
+    at = time.time()
+    duetime.close()
+    with closing(sqlite3.connect(f"{Folder(folder).database.as_uri()}?mode=ro", uri=True)) as db:
+        keys = db.execute("SELECT key FROM records WHERE lane = ?", [lanes.RUNNING])
+        return Kill(at, {key.rpartition("/")[2] for (key,) in keys})
 
 
 def set_up(duetime: Duetime, schedules: int, receiver: str) -> None:
@@ -52,7 +71,8 @@ def soak(folder: Path, receiver: str, options: argparse.Namespace) -> dict[str, 
     chance, hook = random.Random(options.seed), f"{receiver}/hook"
     accepted: set[str] = set()
     batches: list[tuple[str, int]] = []
-    lives: list[list[Arrival]] = []
+    kills: list[Kill] = []
+    received: list[Arrival] = []
     for life in range(options.kills):
         duetime = Duetime(folder, hook, tenant="soak" if life else None)
         if not life:
@@ -62,50 +82,65 @@ def soak(folder: Path, receiver: str, options: argparse.Namespace) -> dict[str, 
         batches += [(f"{life}.{n}", options.jobs // options.kills // 4) for n in range(4)]
         (sender := Thread(target=submit, args=(duetime, batches, accepted))).start()
         time.sleep(chance.uniform(0, 0.5))
-        duetime.process.kill()
-        duetime.close()
+        kills.append(kill(duetime, folder))
         sender.join()
-        lives.append(arrivals(receiver))
+        received += arrivals(receiver)
     duetime = Duetime(folder, hook, tenant="soak")
     try:
         submit(duetime, batches, accepted)
         open_work = ("/schedules?status=active", "/jobs?status=pending", "/jobs?status=running")
         while any(duetime.call("GET", f"{path}&limit=1")["items"] for path in open_work):
             time.sleep(1)
-        lives.append(arrivals(receiver))
-        return audit(duetime, accepted, lives, options)
+        received += arrivals(receiver)
+        return audit_repeats(received, kills) | audit(duetime, accepted, received, options)
     finally:
         duetime.close()
 
 
 def audit(
-    duetime: Duetime, accepted: set[str], lives: list[list[Arrival]], options: argparse.Namespace
+    duetime: Duetime, accepted: set[str], received: list[Arrival], options: argparse.Namespace
 ) -> dict[str, int]:
     jobs = {each["jobId"]: each for each in duetime.items("/jobs")}
     runs = {id: each for id, each in jobs.items() if each["scheduleId"]}
     bills = Counter(entry["jobId"] for entry in duetime.items("/usage"))
-    seen: set[str] = set()
-    repeats = []
-    for life in lives:
-        ids = {each.job_id for each in life}
-        repeats.append(len(life) - len(ids - seen))
-        seen |= ids
+    seen = {each.job_id for each in received}
     return {
         "jobs accepted": len(accepted),
         "scheduled runs": len(runs),
-        "repeated deliveries": sum(repeats),
-        "most repeats after one kill": max(repeats),
         "FAULT lost": len((accepted | set(runs)) - seen),
         "FAULT not succeeded": sum(each["status"] != "succeeded" for each in jobs.values()),
         "FAULT stored twice": len(jobs) - len(runs) - len(accepted),
-        "FAULT early": sum(
-            each.at * 1000 < jobs[each.job_id]["runAtMs"] for life in lives for each in life
-        ),
+        "FAULT early": sum(each.at * 1000 < jobs[each.job_id]["runAtMs"] for each in received),
         "FAULT occurrences missing or doubled": abs(len(runs) - options.schedules * RUNS)
         + _off_beat(list(runs.values())),
         "FAULT not billed exactly once": sum(bills[id] != (id in runs) for id in jobs),
         "FAULT wrong total": abs(duetime.call("GET", "/usage")["totalCents"] - PRICE * len(runs)),
-        "FAULT too many repeats": sum(number > MOST_REPEATS for number in repeats),
+    }
+
+
+def audit_repeats(received: list[Arrival], kills: list[Kill]) -> dict[str, int]:
+    """Each repeat needs a kill of its own, at which that job was under way."""
+    excuses = defaultdict[str, list[float]](list)
+    for at, under_way in kills:
+        for id in under_way:
+            excuses[id].append(at)
+    earlier: dict[str, float] = {}
+    ages, unexcused = [], 0
+    for at, _, id in received:
+        if id in earlier:
+            # The receiver can get to a request just after its sender was killed.
+            if causes := [killed for killed in excuses[id] if earlier[id] - 1 < killed < at]:
+                excuses[id].remove(causes[0])
+                ages.append(causes[0] - earlier[id])
+            else:
+                unexcused += 1
+        earlier[id] = at
+    return {
+        "under way at the kills": sum(len(each.under_way) for each in kills),
+        "most under way at one kill": max(len(each.under_way) for each in kills),
+        "repeated deliveries": len(received) - len(earlier),
+        "oldest of those at its kill, ms": round(max(ages, default=0) * 1000),
+        "FAULT repeated, though not under way": unexcused,
     }
 
 
@@ -123,7 +158,7 @@ def main() -> None:
     with receiving() as receiver, TemporaryDirectory() as folder:
         findings = soak(Path(folder), receiver, options)
     for name, number in findings.items():
-        print(f"{name.removeprefix('FAULT '):<32}{number:>9,}")
+        print(f"{name.removeprefix('FAULT '):<38}{number:>9,}")
     sys.exit(any(number for name, number in findings.items() if name.startswith("FAULT")))
 
 
