@@ -26,6 +26,7 @@ RUN += [
     "docs/run-python-functions.md",
     "docs/reminders-and-debouncing.md",
     "docs/test-your-jobs.md",
+    "docs/limit-calls-to-a-receiver.md",
 ]
 
 

@@ -29,7 +29,7 @@ class _Loop(asyncio.SelectorEventLoop):
 
 
 def serve(world, target, duration):
-    """Runs the dispatcher for so long. `target` answers deliveries, and may take its time."""
+    """Runs the dispatcher for so long, once in each start. `target` may take its time."""
     clock, installation = world.clock, world.installation
     installation.targets["http"] = target
 
