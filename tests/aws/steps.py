@@ -40,3 +40,7 @@ def lateness(cloud, action="chat/send"):
 
 def percentile(values, percent):
     return sorted(values)[ceil(len(values) * percent / 100) - 1]
+
+
+def statuses(cloud, query=""):
+    return Counter(job["status"] for job in cloud.items(f"/jobs?limit=1000&{query}"))

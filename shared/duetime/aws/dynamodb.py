@@ -51,17 +51,17 @@ class DynamoStore:
         return self._commit(commits)
 
     def lanes(self, prefix: str = "") -> Sequence[str]:
-        pools = [pool_of(prefix)] if prefix else POOLS
-        return [shard_of(pool, n) for pool in pools for n in range(self.shards)]
+        """An action's waiting jobs are one lane, whose shards are read at once and merged."""
+        if prefix.startswith(lanes.WAITING):
+            return [pool_of(prefix)]
+        return self._shards_of([pool_of(prefix)] if prefix else POOLS)
 
     def due(
         self, lane: str, until: int, after: IndexEntry | None, limit: int
     ) -> Sequence[IndexEntry]:
-        entries = self._scan(
-            DUE, lane, after or IndexEntry(0, ""), IndexEntry(until, "~"), limit + bool(after)
-        )
-        with reaching_store():
-            return [*islice((entry for entry in entries if entry != after), limit)]
+        shards = self._shards_of([lane]) if lane.startswith(lanes.WAITING) else [lane]
+        bounds = after or IndexEntry(0, ""), IndexEntry(until, "~")
+        return self._merged(DUE, shards, bounds, after, limit)
 
     def postpone(self, key: str, until: int) -> None:
         telemetry.count("UnreadableRecords")
@@ -91,6 +91,29 @@ class DynamoStore:
             else:
                 return items
         raise unavailable("reads are throttled")
+
+    def _shards_of(self, names: Sequence[str]) -> Sequence[str]:
+        return [shard_of(name, n) for name in names for n in range(self.shards)]
+
+    def _merged(
+        self,
+        index: Index,
+        shards: Sequence[str],
+        bounds: tuple[IndexEntry, IndexEntry],
+        after: IndexEntry | None,
+        limit: int,
+        descending: bool = False,
+    ) -> Sequence[IndexEntry]:
+        # Keys spread evenly, so twice its share nearly always saves a shard a second request.
+        step = min(limit, 2 * limit // min(len(shards) or 1, self.shards) + 8) + bool(after)
+
+        def opened(name: str) -> Iterator[IndexEntry]:
+            entries = self._scan(index, name, *bounds, step, descending)
+            return chain([*islice(entries, 1)], entries)
+
+        with reaching_store():
+            merged = heapq.merge(*in_parallel(opened, shards), reverse=descending)
+            return [*islice((entry for entry in merged if entry != after), limit)]
 
     def _scan(
         self,
@@ -130,14 +153,5 @@ class DynamoStore:
         low, high = IndexEntry(max(least, 0), ""), IndexEntry(most, "~")
         if after:
             low, high = (low, min(after, high)) if descending else (max(after, low), high)
-        # Keys spread evenly, so twice its share nearly always saves a shard a second request.
-        step = min(limit, 2 * limit // self.shards + 8) + 1
-
-        def opened(name: str) -> Iterator[IndexEntry]:
-            entries = self._scan(LISTS[slot], name, low, high, step, descending)
-            return chain([*islice(entries, 1)], entries)
-
-        shards = [shard_of(name, n) for name in names for n in range(self.shards)]
-        with reaching_store():
-            merged = heapq.merge(*in_parallel(opened, shards), reverse=descending)
-            return [*islice((entry for entry in merged if entry != after), limit)]
+        shards = self._shards_of(names)
+        return self._merged(LISTS[slot], shards, (low, high), after, limit, descending)

@@ -29,7 +29,7 @@ _LONGEST_WAIT = 250
 _KEYS_A_MESSAGE = 25
 _MESSAGES_A_BATCH = 10
 _LONGEST_DELAY_SECONDS = 900
-_LONGEST_BACKOFF_SECONDS = 16
+_LONGEST_BACKOFF = 16 * SECOND
 
 Key = Annotated[str, msgspec.Meta(pattern=r"\A\w+/[\w.-]+/[!-~]{1,300}\Z")]
 
@@ -78,12 +78,13 @@ class Queue:
 
     def put_back(self, returns: Mapping[str, int]) -> None:
         """Each key comes again after a pause, which grows each time that it is put back."""
-        now, groups = self._clock.now(), defaultdict[int, list[Wakeup]](list)
+        by_pause = defaultdict[int, list[str]](list)
         for key, count in returns.items():
-            seconds = min(2 ** (count // 2), _LONGEST_BACKOFF_SECONDS)
-            groups[count + 1].append(Wakeup(key, now + seconds * SECOND))
-        for count, wakeups in groups.items():
-            self.send(wakeups, count)
+            by_pause[min(2 ** (count // 2) * SECOND, _LONGEST_BACKOFF)].append(key)
+        for pause, keys in by_pause.items():
+            # Round times bring stragglers together, so that they go on in one message.
+            at = (self._clock.now() + pause * 3 // 2) // pause * pause
+            self.send([Wakeup(key, at) for key in keys], 1 + min(returns[key] for key in keys))
 
     def receive(self, wait_seconds: int) -> list[Message]:
         """Takes messages for good. If the worker then dies, a tick sends their wake-ups again."""

@@ -1,6 +1,7 @@
 """A change: what one decision reads and writes. It is committed whole, or not at all."""
 
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 from random import getrandbits
 from typing import cast
 
@@ -12,6 +13,8 @@ from duetime.core.settings import Settings
 from duetime.core.values import encode
 from duetime.service.ports import Row, Store, Write, Written
 
+_MOST_READ_AHEAD = 63
+
 
 class Snapshot:
     """The records that a batch of changes has seen. Each is read once, and decoded when used."""
@@ -21,9 +24,20 @@ class Snapshot:
         self.known: Known = dict(known or {})
         self._store = store
         self._fetched: dict[str, tuple[int, bytes] | None] = {}
+        self._expected: dict[str, None] = {}
+        self._read_ahead = 3
+
+    def expect(self, keys: Iterable[str]) -> None:
+        """To fetch one of these fetches the next few as well, and more each time."""
+        self._expected |= dict.fromkeys(keys)
 
     def fetch(self, keys: Iterable[str]) -> None:
         if new := {key: None for key in keys if key not in self.known and key not in self._fetched}:
+            if self._expected and (first := next(iter(new))) in self._expected:
+                rest = dropwhile(first.__ne__, self._expected)
+                ahead = islice(rest, self._read_ahead + 1)
+                new |= {key: None for key in ahead if key not in self._fetched}
+                self._read_ahead = min(self._read_ahead * 4, _MOST_READ_AHEAD)
             self._fetched |= new
             self._fetched |= self._store.get(new)
 

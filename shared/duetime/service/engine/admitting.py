@@ -23,6 +23,8 @@ from duetime.service.runtime import Runtime
 
 # The most that one look at a gate admits.
 _MOST_ADMITTED = 256
+# It reads a few more jobs than this process has room for, since other tenants' may still fit.
+_SPARE_JOBS = 8
 # Time for an attempt to be stored between the reservation of its start and the start.
 _LEAD = 50
 
@@ -32,7 +34,7 @@ class Admitter:
         self.capacity = capacity
         # The jobs that this process has no room for just now, each with its action's key.
         self.refused: dict[str, str] = {}
-        # The jobs whose time-out doesn't fit in the time that this process has left.
+        # The jobs and gates whose time-out doesn't fit in the time that this process has left.
         self.too_long: set[str] = set()
         self.parked_actions: set[str] = set()
         self._runtime = runtime
@@ -89,10 +91,11 @@ class Admitter:
             self._runtime.changes(deciders)
 
     def _take_slot(self, job: Job, action: Action, now: int) -> bool:
-        if attempts.longest_attempt(action.spec) > self._time_left:
+        fits = attempts.longest_attempt(action.spec) <= self._time_left
+        if not fits and self.capacity.room(job.tenant, action.key):
             self.too_long.add(job.key)
             return False
-        if not self.capacity.take(job, action, now):
+        if not fits or not self.capacity.take(job, action, now):
             self.refused[job.key] = action.key
             return False
         self._slots.add(job.key)
@@ -171,9 +174,13 @@ class Admitter:
         room = min(admission.room(action, gate, now), _MOST_ADMITTED)
         if not room and gate.has_waiting:
             return admission.with_waiting(action, gate, now), {}
-        jobs, more = gates.first_waiting(change, self._runtime.store, gate, max(room, 1))
+        count = min(room, self.capacity.room(gate.tenant, action.key) + _SPARE_JOBS)
+        jobs, more = gates.first_waiting(change, self._runtime.store, gate, max(count, 1))
         if not jobs and not more:
             return admission.with_none_waiting(gate, now), {}
+        if room and jobs and attempts.longest_attempt(action.spec) > self._time_left:
+            self.too_long.add(gate.key)  # It stays due, for a process that has more time.
+            return gate, {}
         able = [job for job in jobs[:room] if self._take_slot(job, action, now)]
         gate, starts = self._admit(action, gate, [job.key for job in able], now)
         if starts:

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Unavailable
+from duetime.core.errors import Contended, Unavailable
 from duetime.core.limits import FOREVER
 from duetime.core.models.reports import DispatchCounts
 from duetime.core.records.base import Claim
@@ -47,7 +47,7 @@ def claim(runtime: Runtime, keys: Sequence[str], until: int) -> DispatchCounts:
     for key, times in zip(keys, results, strict=True):
         if isinstance(times, Exception):
             failed += 1
-            if not isinstance(times, Unavailable):
+            if not isinstance(times, Unavailable | Contended):
                 set_aside(runtime, key, times)
         elif times:
             claimed += 1

@@ -30,9 +30,10 @@ from duetime.service.delivery import Delivery
 from duetime.service.engine import expiring, outcomes, starting, tenant_erasure
 from duetime.service.engine.admitting import Admitter
 from duetime.service.engine.capacity import Capacity
+from duetime.service.engine.prefetch import prefetch
 from duetime.service.lookups import is_deleted
 from duetime.service.ports import Sender
-from duetime.service.runtime import Runtime
+from duetime.service.runtime import Decider, Runtime
 
 log = logging.getLogger("duetime")
 Result = tuple[Delivery, Outcome]
@@ -114,11 +115,14 @@ class Engine:
             by_action[Gate.key_of(delivery.action.tenant, delivery.action.id)].append(result)
         # The gates come first, so that a throttle holds the action before its jobs are due again.
         at_gates = [partial(outcomes.record_at_gate, results=each) for each in by_action.values()]
-        self.runtime.changes(at_gates, by_action)
+        errors = self.runtime.changes(at_gates, by_action)
+        # An outcome waits for its gate, where its place would otherwise stay taken.
+        unsaved, ready = list[Result](), list[Result]()
+        for each, error in zip(by_action.values(), errors, strict=True):
+            (unsaved if isinstance(error, Unavailable | Contended) else ready).extend(each)
 
-        deciders = [partial(_record_answer, result) for result in results]
-        unsaved = []
-        for result, error in zip(results, self.runtime.changes(deciders, known=known), strict=True):
+        deciders = [partial(_record_answer, result) for result in ready]
+        for result, error in zip(ready, self.runtime.changes(deciders, known=known), strict=True):
             if isinstance(error, Unavailable | Contended):
                 unsaved.append(result)
             elif error:
@@ -131,7 +135,10 @@ class Engine:
             self.runtime.changes([partial(outcomes.recover, key) for key in keys], keys)
 
     def _process(self, keys: Sequence[str], begun: Begun) -> None:
-        results = self.runtime.changes([partial(_begin, key, begun) for key in keys], keys)
+        first = [partial(prefetch, keys)] if self.runtime.trust_period else []
+        deciders: list[Decider[Delivery | None]] = [*first]
+        deciders += (partial(_begin, key, begun) for key in keys)
+        results = self.runtime.changes(deciders, keys)[len(first) :]
         for key, result in zip(keys, results, strict=True):
             if isinstance(result, Exception):
                 self._note_failure(key, result, begun)
@@ -153,7 +160,7 @@ class Engine:
             self._note_failure(key, error, begun)
 
     def _note_failure(self, key: str, error: Exception, begun: Begun) -> None:
-        if isinstance(error, Unavailable):
+        if isinstance(error, Unavailable | Contended):
             begun.unseen.append(key)
         else:
             set_aside(self.runtime, key, error)

@@ -21,6 +21,8 @@ from duetime.service.ports import IndexEntry, Store
 from duetime.service.runtime import Runtime
 
 _LANES_AT_ONCE = 64
+# For the entries of jobs that have started, which a lagging index still shows.
+_SPARE_ENTRIES = 32
 
 
 def find_gate(change: Change, tenant: str, action: str) -> Gate | None:
@@ -118,7 +120,7 @@ def first_waiting(change: Change, store: Store, gate: Gate, count: int) -> tuple
     """Up to `count` parked jobs, each tenant's oldest first, and whether there may be more."""
     prefix = lanes.waiting_for(gate.tenant, gate.id)
     names = sorted(store.lanes(prefix), key=lambda name: name <= prefix + gate.last_tenant)
-    wanted = count // min(len(names) or 1, _LANES_AT_ONCE) * 2 + 8
+    wanted = count // min(len(names) or 1, _LANES_AT_ONCE) * 2 + _SPARE_ENTRIES
     found = [store.due(name, change.now, None, wanted) for name in names[:_LANES_AT_ONCE]]
     more = len(names) > _LANES_AT_ONCE or any(len(entries) == wanted for entries in found)
 
