@@ -101,8 +101,12 @@ def hung(duetime: Duetime, receiver: Receiver, seconds_a_call: int = 3600) -> st
     assert time.time() < due, "making the tenants took too long"
     duetime.add(dues := [due + 0.5 + n for n in range(10)])
     newcomer.rate(len(dues))
-    late = max(at - due for at, due in zip(sorted(newcomer.accepted.values()), dues, strict=True))
-    return f"another tenant's ten jobs were {late:.2f} s late at most, beside {receiver.peak:,}"
+    began = arrived = 0.0
+    for job in duetime.items("/jobs"):
+        due = job["runAtMs"] / 1000
+        began = max(began, parse_time(job["attempts"][0]["startedAt"]).timestamp() - due)
+        arrived = max(arrived, newcomer.accepted[job["jobId"]] - due)
+    return f"ten other jobs began within {began:.2f} s, and arrived within {arrived:.2f} s"
 
 
 def backlogged(duetime: Duetime, receiver: Receiver) -> str:

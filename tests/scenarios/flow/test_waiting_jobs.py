@@ -148,3 +148,13 @@ def test_a_waiting_job_that_cannot_be_begun_holds_up_no_other(local, caplog):
     local.sql("UPDATE records SET body = ? WHERE key LIKE 'blob/%'", blob)
     local.advance("2m")
     assert states(local, job_ids) == ["succeeded"] * 2
+
+
+def test_saving_an_action_mends_its_damaged_gate(local):
+    local.action(limits={"rate": "1/h"})
+    job_ids = submit(local, 3)
+    local.advance("5s")
+    local.sql("UPDATE records SET body = ? WHERE key LIKE 'gate/%'", b"{not json")
+    local.action()
+    local.advance("1s")
+    assert states(local, job_ids) == ["succeeded"] * 3

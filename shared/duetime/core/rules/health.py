@@ -39,7 +39,7 @@ def released(gate: Gate, more: bool, now: int) -> Gate:
     """Part of a backlog has been released. If that was the last, another may have formed since."""
     if more:
         return replace(gate, release_at=now + SECOND)
-    if not gate.failing and (gate.status_since or 0) > gate.released_at:
+    if not gate.failing and gate.released_at < (gate.status_since or 0) <= now:
         return _with_release(gate, now)
     return replace(gate, release_at=None)
 

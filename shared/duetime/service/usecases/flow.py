@@ -18,15 +18,16 @@ from duetime.service.lookups import find_action
 
 def action_changed(change: Change, tenant: str, name: str) -> None:
     """For the commit that edits, resumes or deletes an action: its waiting jobs may now start."""
-    if not (gate := change.get(Gate, tenant, name)):
+    if not change.exists(key := Gate.key_of(tenant, name)):
         return
-    if change.exists(Action.key_of(tenant, name)):
-        gates.save(change, replace(admission.reconsider(gate, change.now), counts_places=False))
-    elif gate.admit_at:
-        # Its parked jobs still have to fail. A new action of this name starts with a clean record.
-        change.put(Gate(tenant=tenant, id=name, parked_at=gate.parked_at, admit_at=change.now))
-    else:
-        change.delete(gate.key)
+    gate, now = change.read_if_sound(key), change.now
+    if isinstance(gate, Gate) and change.exists(Action.key_of(tenant, name)):
+        gates.save(change, replace(admission.reconsider(gate, now), counts_places=False))
+        return
+    # A damaged gate, or a deleted action's, gives way to one that only looks for parked jobs.
+    change.delete(key)
+    if not isinstance(gate, Gate) or gate.admit_at:
+        change.put(Gate(tenant=tenant, id=name, parked_at=now, admit_at=now))
 
 
 def action_resumed(change: Change, action: Action) -> None:
