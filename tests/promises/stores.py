@@ -17,6 +17,7 @@ def load(world, path):
     world.clock.ms = ms(saved["now"])
     writes = [Write(key, None, _row(*columns)) for key, *columns in saved["rows"]]
     world.store.commit([writes[n : n + MAX_WRITES] for n in range(0, len(writes), MAX_WRITES)])
+    world.let_indexes_catch_up()
     world.restart()
     return [SimpleNamespace(headers=headers) for headers in saved["callbacks"]]
 
