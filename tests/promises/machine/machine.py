@@ -143,9 +143,13 @@ class Machine(RuleBasedStateMachine):
         self._play((name, arguments if name == "put_schedule" else arguments | {"pick": pick}))
         self._play(("advance", {"seconds": 10}))
 
-    @rule(job=jobs, edit=action_edits | plans, spare=st.integers(0, 2), then=time_passing)
-    def an_edit_overtakes_an_attempt(self, job, edit, spare, then):
-        self._play(job)
+    @rule(edit=action_edits | plans, spare=any_of(0, 1, 2), pick=picks, then=time_passing)
+    def an_edit_overtakes_an_attempt(self, edit, spare, pick, then):
+        _, arguments = edit
+        if action := arguments.get("action"):
+            self._play(("submit", {"action": action, "large": False, "delays": [0]}))
+        else:
+            self._play(("run_now", {"pick": pick}))
         self._play(then, Fault("rival", "before", spare, edit))
 
     @rule(disruptions=disruptions, command=dispatchers | requests, fault=request_faults)

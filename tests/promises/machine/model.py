@@ -211,8 +211,10 @@ class Model:
             return
         assert number == 1 or (job.id, number - 1) in self.starts, "3: an attempt was left out"
         time = (spec or {}).get("time", job.scheduled_for) + (number - 1) * RETRY_SECONDS * SECOND
+        if number > 1:  # If the clock has gone back, the wait counts by the clock as it is now.
+            time = min(time, job.attempts[-2].finished_at + RETRY_SECONDS * SECOND)
         ahead = any(job.id in ids for ids in (self.retried, self.met_outage, self.throttled))
-        assert self.clock.ms >= time or ahead, "2: a job started early"
+        assert self.clock.ms >= time or ahead, f"2: {job} started early"
         self.starts[job.id, number] = Start(spec)
         self._hold_against_action(job, self.starts[job.id, number])
         if job.incarnation and job.id not in self.charges:
