@@ -216,3 +216,11 @@ def test_jobs_that_wait_say_what_for(here):
     (queued,) = here.world.items("/jobs?status=pending")
     assert "Waits for an earlier job" in here.open("/jobs").text
     assert "Until an earlier job has finished" in here.open(f"/jobs/{queued['jobId']}").text
+
+
+def test_running_jobs_are_counted_as_running(world, tab):
+    world.action(completion="callback")
+    world.post("/jobs", action="chat/send")
+    world.put("/schedules/slow", action="chat/send", every="1m")
+    world.advance("90s")
+    assert "Pending 0 Retrying 0 Running 2" in tab.open("/jobs").text
