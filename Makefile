@@ -31,7 +31,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.bench .venv/.dev
+bench: .venv/.bench .venv/.dev .venv/.bullmq
 	$(BIN)/python -m benchmarks.race
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.interfaces
@@ -70,6 +70,10 @@ pins: .venv/.runtime
 .venv/.dev: .venv/.infra
 .venv/.dev .venv/.bench: .venv/.%: .venv/.runtime
 	$(INSTALL) --group $*
+	@touch $@
+
+.venv/.bullmq: .venv/.runtime Makefile
+	npm install --silent --no-audit --no-fund --prefix .venv/bullmq bullmq@6.9.0 ioredis@6.2.0 undici@6.29.2
 	@touch $@
 
 # ministack's pins clash with ours, so it has an environment of its own.

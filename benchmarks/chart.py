@@ -2,9 +2,9 @@
 
 
 def bars(title: str, values: dict[str, float]) -> str:
-    scale = 420 / max(values.values())
+    scale = 380 / max(values.values())
     rows = "".join(
-        f'<g transform="translate(110 {40 + 34 * row})">'
+        f'<g transform="translate(150 {40 + 34 * row})">'
         f'<text x="-10" y="17" text-anchor="end">{name}</text>'
         f'<rect width="{value * scale:.0f}" height="24" rx="3" opacity="{0.45 if row else 1}"'
         f' fill="{"#7d8590" if row else "#2f81f7"}"/>'
@@ -14,6 +14,6 @@ def bars(title: str, values: dict[str, float]) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="600" height="{44 + 34 * len(values)}"'
         ' font-family="system-ui, sans-serif" font-size="14" fill="#7d8590" role="img">\n'
-        f'<title>{title}</title><text x="110" y="22" font-weight="600">{title}</text>\n'
+        f'<title>{title}</title><text x="150" y="22" font-weight="600">{title}</text>\n'
         f"{rows}</svg>\n"
     )

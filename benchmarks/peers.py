@@ -1,25 +1,36 @@
 """APScheduler, huey and DBOS, each on SQLite in WAL mode with synchronous=FULL.
 
 Each sends with urllib3's keep-alive pool from eight threads, and is set to drop no late job.
+APScheduler also runs on asyncio, with aiohttp.
 """
 
+import asyncio
 import json
 import sqlite3
+import threading
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import aiohttp
 import urllib3
+import uvloop
 from sqlalchemy import Engine, event
 
 THREADS = 8
 _pool = urllib3.PoolManager(maxsize=64)
+_sessions: list[aiohttp.ClientSession] = []
 
 
 def post(url: str, due: float) -> None:
     headers = {"Content-Type": "application/json"}
     _pool.request("POST", url, body=json.dumps({"due": due}), headers=headers)
+
+
+async def post_async(url: str, due: float) -> None:
+    async with _sessions[0].post(url, json={"due": due}) as response:
+        await response.read()
 
 
 @event.listens_for(Engine, "connect")
@@ -30,26 +41,34 @@ def _durable(connection: sqlite3.Connection, _: Any) -> None:
 
 class APScheduler:
     seconds_per_job = 0.0007
+    function: Any = staticmethod(post)
 
-    def __init__(self, folder: Path, url: str) -> None:
+    def __init__(self, folder: Path, url: str, _: int | None) -> None:
+        self.url = url
+        self._start(folder)
+
+    def _start(self, folder: Path) -> None:
         from apscheduler.executors.pool import ThreadPoolExecutor
-        from apscheduler.jobstores.sqlalchemy import SQLAlchemyJobStore
         from apscheduler.schedulers.background import BackgroundScheduler
 
-        self.url = url
-        self.scheduler = BackgroundScheduler(
-            jobstores={"default": SQLAlchemyJobStore(f"sqlite:///{folder}/jobs.sqlite")},
-            executors={"default": ThreadPoolExecutor(THREADS)},
-            job_defaults={"misfire_grace_time": None},
-            timezone=UTC,
-        )
+        executors = {"default": ThreadPoolExecutor(THREADS)}
+        self.scheduler = BackgroundScheduler(executors=executors, **self._options(folder))
         self.scheduler.start()
+
+    def _options(self, folder: Path) -> dict[str, Any]:
+        from apscheduler.jobstores.sqlalchemy import SQLAlchemyJobStore
+
+        return {
+            "jobstores": {"default": SQLAlchemyJobStore(f"sqlite:///{folder}/jobs.sqlite")},
+            "job_defaults": {"misfire_grace_time": None},
+            "timezone": UTC,
+        }
 
     def add(self, dues: list[float]) -> None:
         self.scheduler.pause()  # Or each new job wakes its thread, which slows the adding.
         for due in dues:
             at = datetime.fromtimestamp(due, UTC)
-            self.scheduler.add_job(post, "date", args=(self.url, due), run_date=at)
+            self.scheduler.add_job(self.function, "date", args=(self.url, due), run_date=at)
         self.scheduler.resume()
 
     def add_crons(self, number: int, due: int) -> None:
@@ -57,17 +76,37 @@ class APScheduler:
         fields = {"hour": at.hour, "minute": at.minute, "second": at.second}
         self.scheduler.pause()
         for _ in range(number):
-            self.scheduler.add_job(post, "cron", args=(self.url, due), **fields)
+            self.scheduler.add_job(self.function, "cron", args=(self.url, due), **fields)
         self.scheduler.resume()
 
     def close(self) -> None:
         self.scheduler.shutdown()
 
 
+class AsyncAPScheduler(APScheduler):
+    function = staticmethod(post_async)
+
+    def _start(self, folder: Path) -> None:
+        from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+        async def start() -> None:
+            _sessions.append(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=128)))
+            self.scheduler = AsyncIOScheduler(**self._options(folder))
+            self.scheduler.start()
+
+        self.loop = uvloop.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        asyncio.run_coroutine_threadsafe(start(), self.loop).result()
+
+    def close(self) -> None:
+        super().close()
+        asyncio.run_coroutine_threadsafe(_sessions.pop().close(), self.loop).result()
+
+
 class Huey:
     seconds_per_job = 0.0007
 
-    def __init__(self, folder: Path, url: str) -> None:
+    def __init__(self, folder: Path, url: str, _: int | None) -> None:
         from huey import SqliteHuey
 
         self.url = url
@@ -87,7 +126,7 @@ class Huey:
 class Dbos:
     seconds_per_job = 0.002
 
-    def __init__(self, folder: Path, url: str) -> None:
+    def __init__(self, folder: Path, url: str, _: int | None) -> None:
         from dbos import DBOS
 
         self.url = url

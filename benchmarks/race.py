@@ -11,30 +11,44 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks import chart, workloads
-from benchmarks.peers import APScheduler, Dbos, Huey
+from benchmarks import bullmq, chart, workloads
+from benchmarks.peers import APScheduler, AsyncAPScheduler, Dbos, Huey
 from benchmarks.receiver import receiving
 from benchmarks.subject import Duetime
 from benchmarks.workloads import Figures
 
 Workload = Callable[[Any, str], Figures]
-CONTENDERS = {"Duetime": Duetime, "APScheduler": APScheduler, "huey": Huey, "DBOS": Dbos}
+CONTENDERS = {
+    "Duetime": Duetime,
+    "BullMQ": bullmq.BullMq,
+    "APScheduler": APScheduler,
+    "APScheduler-async": AsyncAPScheduler,
+    "huey": Huey,
+    "DBOS": Dbos,
+}
 WORKLOADS: dict[Workload, list[str]] = {
     workloads.burst: list(CONTENDERS),
     workloads.steady: list(CONTENDERS),
-    workloads.cron_burst: ["Duetime", "APScheduler"],
+    workloads.cron_burst: ["Duetime", "APScheduler", "APScheduler-async"],
     workloads.many_tenants: ["Duetime"],
     workloads.single_creations: ["Duetime"],
-    workloads.slow_receiver: ["Duetime"],
+    workloads.slow_receiver: ["Duetime", "BullMQ"],
+    workloads.slower_receiver: ["Duetime"],
     workloads.bad_neighbour: ["Duetime"],
+}
+
+# The receiver's path, and how many deliveries at once a contender is set to allow.
+SET_UPS: dict[Workload, tuple[str, int | None]] = {
+    workloads.slow_receiver: ("/slow", 1000),
+    workloads.slower_receiver: ("/slower", None),
 }
 
 
 def measure(name: str, workload: Workload, receiver: str) -> Figures:
-    path = "/slow" if workload is workloads.slow_receiver else "/hook"
+    path, concurrency = SET_UPS.get(workload, ("/hook", None))
     with (
         TemporaryDirectory() as folder,
-        closing(CONTENDERS[name](Path(folder), receiver + path)) as scheduler,
+        closing(CONTENDERS[name](Path(folder), receiver + path, concurrency)) as scheduler,
     ):
         return workload(scheduler, receiver)
 
@@ -42,6 +56,9 @@ def measure(name: str, workload: Workload, receiver: str) -> Figures:
 def race(chosen: set[str], rounds: int) -> dict[str, dict[str, list[float]]]:
     """The contenders take turns within each round, each time in a new process on a new store."""
     names = chosen & set(CONTENDERS) or set(CONTENDERS)
+    if "BullMQ" in names and (lacking := bullmq.missing()):
+        print(f"BullMQ is left out, as this machine lacks {lacking}.")
+        names.remove("BullMQ")
     wanted = [each for each in WORKLOADS if each.__name__ in chosen] or list(WORKLOADS)
     heats = [(name, each) for each in wanted for name in WORKLOADS[each] if name in names]
     results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

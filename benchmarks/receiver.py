@@ -13,7 +13,7 @@ import urllib3
 import uvloop
 from aiohttp import web
 
-SLOW_SECONDS = 0.1
+SECONDS_TO_ANSWER = {"/slow": 0.1, "/slower": 1}
 
 
 class Arrival(NamedTuple):
@@ -57,8 +57,8 @@ async def _serve(listener: socket.socket) -> None:
         if request.method == "POST":
             body = await request.read()
             seen.append((time.time(), body.decode(), request.headers.get("webhook-id", "")))
-            if request.path == "/slow":
-                await asyncio.sleep(SLOW_SECONDS)
+            if seconds := SECONDS_TO_ANSWER.get(request.path):
+                await asyncio.sleep(seconds)
             return web.Response()
         while len(seen) < int(request.query["least"]):
             await asyncio.sleep(0.2)

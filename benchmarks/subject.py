@@ -26,7 +26,9 @@ Call = tuple[str, str, Any]
 class Duetime:
     seconds_per_job = 0.0002
 
-    def __init__(self, folder: Path, url: str, tenant: str | None = None) -> None:
+    def __init__(
+        self, folder: Path, url: str, concurrency: int | None = None, tenant: str | None = None
+    ) -> None:
         self.tenant = tenant
         self.process = subprocess.Popen(
             [COMMAND, "serve", "--path", str(folder), "--port", "0"],
@@ -37,7 +39,8 @@ class Duetime:
         assert self.process.stdout
         self.url = re.findall(r"http://[\d.:]+", self.process.stdout.readline())[0]
         self.http = urllib3.PoolManager(retries=False)
-        self.call("PUT", f"/actions/{ACTION}", {"target": {"type": "http", "url": url}})
+        limits = {"limits": {"concurrency": concurrency}} if concurrency else {}
+        self.call("PUT", f"/actions/{ACTION}", {"target": {"type": "http", "url": url}, **limits})
 
     @property
     def headers(self) -> dict[str, str]:

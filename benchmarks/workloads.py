@@ -45,9 +45,11 @@ def single_creations(scheduler: Any, _: str) -> Figures:
 
 
 def slow_receiver(scheduler: Any, receiver: str) -> Figures:
-    due = _after_creating(1)
-    scheduler.add([due] * 5000)
-    return {"100 ms receiver, jobs/s": _rate(receiver, 5000, due)}
+    return {"100 ms receiver, jobs/s": burst(scheduler, receiver)["burst, jobs/s"]}
+
+
+def slower_receiver(scheduler: Any, receiver: str) -> Figures:
+    return {"1 s receiver, jobs/s": burst(scheduler, receiver)["burst, jobs/s"]}
 
 
 def bad_neighbour(scheduler: Any, receiver: str) -> Figures:
