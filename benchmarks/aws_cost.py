@@ -90,6 +90,12 @@ def recurring_spread(cloud):
     )
 
 
+def billed_together(cloud):
+    cloud.put("/plans/metered", maxWorks=1000, cadences=["daily"], usagePriceCents=5)
+    cloud.put("/tenants/default", plan="metered")
+    return recurring(cloud, 1000, lambda _: {"cron": "0 * * * *", "billingMode": "usage"})
+
+
 def one_shots_together(cloud):
     meter = Meter(cloud)
     cloud.post("/jobs/batch", jobs=[JOB | {"delay": "1h"}] * 1000)
@@ -113,6 +119,7 @@ def one_shots_at_once(cloud):
 WORKLOADS = {
     "recurring, together": recurring_together,
     "recurring, spread": recurring_spread,
+    "billed, together": billed_together,
     "one-shot, together": one_shots_together,
     "one-shot, spread": one_shots_spread,
     "one-shot, no delay": one_shots_at_once,

@@ -39,11 +39,11 @@ def test_a_large_payload_is_written_once_and_removed_in_the_end(calm):
     assert calm.table.item(key) is None
 
 
-def test_a_recurring_run_takes_seventeen_write_units(calm):
+def test_a_recurring_run_takes_ten_write_units(calm):
     calm.put("/schedules/report", action="chat/send", cron="0 * * * *", payload={"id": "r-2041"})
     calm.advance("70m")
     bill, before, already = calm.account.bill, calm.account.bill.copy(), len(calm.table.written)
     calm.advance("1h")
     beats = sum(key.startswith("heartbeat/") for key, _ in calm.table.written[already:])
     spent = bill - before
-    assert spent["write units"] + spent["index write units"] - beats == 17
+    assert spent["write units"] + spent["index write units"] - beats == 10

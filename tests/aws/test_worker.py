@@ -74,7 +74,6 @@ def test_a_job_that_a_rival_ends_between_two_reads_is_not_taken_for_damaged(calm
 
 
 def test_one_invocation_delivers_many_jobs_at_once(calm):
-    calm.action(limits={"concurrency": 250})
     submit_many(calm, 250)
     arrived, all_here = [], asyncio.Event()
 

@@ -144,7 +144,9 @@ class World(User, ABC):
         """Wraps a store's `commit`, so that `before_commit` works on it."""
 
         def commit_after_rival(commits):
-            keys = [write.key for writes in commits for write in writes]
+            writes = [write for commit in commits for write in commit]
+            packs_a_job = any(row and b'"packedJob"' in row.body for _, _, row in writes)
+            keys = [write.key for write in writes] + ["job/"] * packs_a_job
             if self._rivals and any(key.startswith(self._rivals[0][0]) for key in keys):
                 self._rivals.pop(0)[1]()
             return commit(commits)

@@ -40,6 +40,7 @@ class Installation:
             private,
             arns,
             trust_period=SECOND,
+            defers_indexing=True,
             index_lag=5 * MINUTE,
         )
 

@@ -17,6 +17,7 @@ from duetime.local.folder import Folder
 from duetime.local.metrics import Metrics
 from duetime.local.timer import Timer
 from duetime.service.access import Caller
+from duetime.service.engine.capacity import Capacity
 from duetime.service.engine.engine import Engine
 from duetime.service.lookups import find_action
 from duetime.service.ports import Clock, Sender
@@ -63,7 +64,7 @@ class Installation:
             **aws_targets(),
             **functions,
         }
-        self.engine = Engine(self.runtime, self.targets, descriptor_shares().deliveries)
+        self.engine = Engine(self.runtime, self.targets, Capacity(descriptor_shares().deliveries))
         self.dispatcher = Dispatcher(self.engine, self.store, timer, watch)
         self.metrics = Metrics(self.engine, self.store)
         self.runtime.metrics = self.metrics.text

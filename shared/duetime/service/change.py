@@ -6,14 +6,19 @@ from random import getrandbits
 from typing import cast
 
 from duetime.core.errors import Unreadable
+from duetime.core.records import packing
 from duetime.core.records.accounts import SHIPPED
 from duetime.core.records.base import Known, R, Record
 from duetime.core.records.codec import decode
+from duetime.core.records.jobs import Job
+from duetime.core.records.schedules import Schedule
 from duetime.core.settings import Settings
 from duetime.core.values import encode
+from duetime.service import deferral
 from duetime.service.ports import Row, Store, Write, Written
 
 _MOST_READ_AHEAD = 63
+_ABSENT = None, None
 
 
 class Snapshot:
@@ -22,6 +27,8 @@ class Snapshot:
     def __init__(self, store: Store, settled_time: int, known: Known | None = None) -> None:
         self.settled_time = settled_time
         self.known: Known = dict(known or {})
+        # The keys of schedules and of the jobs that are packed into them, each with the other's.
+        self.packed_with: dict[str, str] = {}
         self._store = store
         self._fetched: dict[str, tuple[int, bytes] | None] = {}
         self._expected: dict[str, None] = {}
@@ -53,7 +60,18 @@ class Snapshot:
             self.fetch([key])
             row = self._fetched[key]
             self.known[key] = (row[0], decode(key, row[1])) if row else (None, SHIPPED.get(key))
+            if type(record := self.known[key][1]) is Schedule and record.packed_job:
+                self._unpack(record)
         return self.known[key][1]
+
+    def note_packed(self, schedule_key: str, job: Job) -> None:
+        self.known[job.key] = None, job
+        self.packed_with |= {schedule_key: job.key, job.key: schedule_key}
+
+    def _unpack(self, both: Schedule) -> None:
+        schedule, job = packing.unpack(both)
+        self.known[both.key] = self.known[both.key][0], schedule
+        self.note_packed(both.key, job)
 
 
 class Change:
@@ -96,7 +114,7 @@ class Change:
         """True for a damaged record too."""
         if key in self.written:
             return self.written[key] is not None
-        return self.snapshot.version(key) is not None
+        return key in self.snapshot.packed_with or self.snapshot.version(key) is not None
 
     def put(self, record: R) -> R:
         self.written[record.key] = record
@@ -115,20 +133,37 @@ class Change:
     def serial(self) -> int:
         return next(self._serials)
 
-    def stage(self) -> tuple[list[Write], list[Written]]:
+    def stage(self, defer: bool) -> tuple[list[Write], list[Written]]:
         """The commit. The batch's later changes build on it, and lose their race if it does."""
         known, version = self.snapshot.known, getrandbits(62)
+        if self.snapshot.packed_with:
+            self._file_packed_jobs()
+        deferred = deferral.deferred(self.written, known) if defer else None
         writes, written = [], []
         for key, record in self.written.items():
-            expected, before = known.get(key, (None, None))
-            writes.append(Write(key, expected, _row(record, version) if record else None))
+            expected, before = known.get(key, _ABSENT)
             written.append(Written(before, record))
-        for key, record in self.written.items():
             known[key] = (version if record else None, record)
+            if not deferred:
+                writes.append(
+                    Write(key, expected, _row(record, version, record) if record else None)
+                )
+            elif key == deferred[0].key:
+                writes.append(Write(key, expected, _row(deferred[0], version, deferred[1])))
+            elif isinstance(record, Job):
+                self.snapshot.note_packed(deferred[0].key, record)
         if self._remember:
             self._remember[0].update({key: known[key] for key in self._remember[1]})
         return writes, written
 
+    def _file_packed_jobs(self) -> None:
+        """A change to a schedule, or to the job that is packed into it, writes both."""
+        packed_with = self.snapshot.packed_with
+        for key in packed_with.keys() & self.written.keys():
+            if other := packed_with.pop(key, None):
+                del packed_with[other]
+                self.written.setdefault(other, self.snapshot.read(other))
 
-def _row(record: Record, version: int) -> Row:
-    return Row(version, encode(record), record.due, record.listings, record.expires_at)
+
+def _row(record: Record, version: int, indexed_as: Record) -> Row:
+    return Row(version, encode(record), indexed_as.due, indexed_as.listings, record.expires_at)

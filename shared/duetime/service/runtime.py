@@ -33,6 +33,8 @@ class Runtime:
     trust_period: int = 0
     # The longest from a change's decision until the store's lists show it.
     index_lag: int = 10 * SECOND
+    # Whether attempts begin without a write to any index: see `deferral`.
+    defers_indexing: bool = False
     # The time by which records expire, where that must not follow a jump of the clock.
     settled_time: Callable[[], int] | None = None
     # The Prometheus text, in a server that counts what it does.
@@ -100,7 +102,7 @@ class Runtime:
             try:
                 results[i] = decide(change)
                 if change.written:
-                    staged[i] = change.stage()
+                    staged[i] = change.stage(self.defers_indexing)
             except Exception as error:  # One bad record never stalls the rest.
                 results[i] = error
         if not staged:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from duetime.core.records.codec import decode
 from duetime.core.records.jobs import Job
+from duetime.core.records.packing import unpack
 from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import Schedule
 from tests.promises.machine.expected_action import ExpectedAction
@@ -109,9 +110,14 @@ class Model:
     # Commits
 
     def stored(self, writes):
-        changes = [(self.records.get(key), row and decode(key, row.body)) for key, _, row in writes]
-        for (key, _, row), (_, record) in zip(writes, changes, strict=True):
-            self.records[key], self.due[key] = record, row and row.due
+        changes = []
+        for key, _, row in writes:
+            records = {key: row and decode(key, row.body)}
+            if getattr(records[key], "packed_job", None):
+                records = {record.key: record for record in unpack(records[key])}
+            changes += [(self.records.get(key), record) for key, record in records.items()]
+            self.records |= records
+            self.due |= dict.fromkeys(records, row and row.due)
         for expected in self.expected_schedules.values():
             self._count_occurrences(expected, [record for _, record in changes])
         for before, record in changes:

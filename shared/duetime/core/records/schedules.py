@@ -7,13 +7,14 @@ from msgspec import Raw, Struct
 from duetime.core.calendar.recurrence import Recurrence
 from duetime.core.calendar.timing import Timing
 from duetime.core.etags import etag_of
-from duetime.core.ids import derived_id
+from duetime.core.ids import derived_id, job_id
 from duetime.core.models.jobs import JobStatus, Origin
 from duetime.core.models.schedules import BillingMode, Missed, Overlap, ScheduleStatus
 from duetime.core.records import lanes
 from duetime.core.records.actions import RetryPolicy, users_of
 from duetime.core.records.base import UNLISTED, Due, IndexKey, Listings, Record
 from duetime.core.records.documents import Document
+from duetime.core.records.jobs import Charge
 from duetime.core.values import Value
 
 # No id that a user can choose has a colon.
@@ -65,6 +66,17 @@ class Run(
         if self.origin == "catch-up" or self.origin == "backfill":
             return self.origin
         return "put back" if self.put_back else "live"
+
+
+class PackedJob(
+    Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
+):
+    """What a schedule has to hold of its running job to stand in for that job's own record."""
+
+    serial: int
+    started_at: int
+    deadline: int
+    charge: Charge | None = None
 
 
 class Backlog(Value, frozen=True):
@@ -125,6 +137,8 @@ class Schedule(Record, frozen=True, kw_only=True):
 
     # The run that has the turn. Under `overlap: allow`, others run alongside and are only counted.
     current: Run | None = None
+    # Only ever set in the store: see `service.deferral`.
+    packed_job: PackedJob | None = None
     alongside: int = 0
     running_alongside: int = 0
     # The job that was running when the schedule was cancelled and started afresh.
@@ -159,6 +173,14 @@ class Schedule(Record, frozen=True, kw_only=True):
     @property
     def etag(self) -> str:
         return etag_of(self.incarnation, self.spec, self.payload, self.paused, self.ended)
+
+    @staticmethod
+    def job_id_prefix(key: str) -> str:
+        """How the ids of its occurrences' jobs start, which narrows the search for a packed one."""
+        return job_id(key)[:9]
+
+    def job_id_at(self, occurrence: int) -> str:
+        return self.job_id_prefix(self.key) + derived_id(self.incarnation, occurrence)[3:]
 
     @property
     def unfinished(self) -> int:

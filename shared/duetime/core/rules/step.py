@@ -5,7 +5,6 @@ Each helper returns the changed schedule, and appends to `effects` what else has
 
 from msgspec.structs import replace
 
-from duetime.core.ids import job_id
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Run, Schedule
 from duetime.core.rules import backlog, events, missed, next_run, overlap, pauses, plans
@@ -79,7 +78,7 @@ def _came_due(schedule: Schedule, event: events.CameDue, now: int, effects: Effe
         message = f"Schedule {schedule.id}: {reason}"
         effects.append(Skip(dropped.first, dropped.number, reason, ("occurrences_missed", message)))
     runs = [
-        Run(job_id(schedule.incarnation, at), at, "catch-up" if verdict.catch_up else "occurrence")
+        Run(schedule.job_id_at(at), at, "catch-up" if verdict.catch_up else "occurrence")
         for at in verdict.run
         if at not in event.already_fired
     ]

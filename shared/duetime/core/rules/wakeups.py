@@ -38,6 +38,8 @@ def brought_near(before: Record | None, after: Record, now: int, until: int) -> 
     if before and after.claim and after.claim != before.claim:
         return []  # The write is a claim, whose wake-ups its dispatcher sends.
     moved = not before or before.due != after.due
+    if isinstance(after, Job) and after is before:
+        return wake_times(after, now, until)  # It was packed, and its deadline is news to ticks.
     if isinstance(after, Job):
         # An ordinary delivery nearly always ends before its deadline.
         awaited = after.status == "pending" or (after.attempts and after.attempts[-1].accepted)

@@ -31,6 +31,7 @@ class Load:
     """One action's deliveries, and how many at once its target has shown that it can take."""
 
     action: Action
+    first_limit: int
     limit: float
     # Above this limit the target has throttled before, so the limit grows slowly.
     threshold: float = MAX_CONCURRENCY
@@ -47,7 +48,7 @@ class Load:
         if not outcome.error:
             self.answers_well = True
             # A limit that is far from being used has not been tested, so it doesn't grow.
-            if self.limit < max(2 * self.peak, FIRST_LIMIT):
+            if self.limit < max(2 * self.peak, self.first_limit):
                 self.limit += 1 if self.limit < self.threshold else 1 / self.limit
                 self.limit = min(self.limit, self.action.spec.concurrency or MAX_CONCURRENCY)
         elif outcome.kind == "throttled":
@@ -70,10 +71,11 @@ class Capacity:
     under way. The last quarter is kept for tenants that have nothing under way.
     """
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int = 512, first_limit: int = FIRST_LIMIT) -> None:
         self.in_flight: dict[str, _Slot] = {}
         self.loads: dict[str, Load] = {}
         self._most = most
+        self._first_limit = first_limit
         self._bytes = 0
         self._by_tenant = Counter[str]()
         self._suspects: dict[str, Job] = {}
@@ -83,7 +85,9 @@ class Capacity:
     def room(self, tenant: str, action_key: str, planned: int = 0) -> int:
         """How many more may start, once `planned` others have."""
         load, most = self.loads.get(action_key), self._most
-        own = max(int(load.limit) - load.under_way, load.may_be_edited) if load else FIRST_LIMIT
+        own = (
+            max(int(load.limit) - load.under_way, load.may_be_edited) if load else self._first_limit
+        )
         if own < 1:
             return 0
         used = len(self.in_flight) + planned
@@ -135,9 +139,9 @@ class Capacity:
     def _load_of(self, action: Action, now: int) -> Load:
         if abs(now - self._tidied_at) > _FORGOTTEN_AFTER:
             self._forget_idle(now)
-        first_limit = action.spec.concurrency or FIRST_LIMIT
+        first_limit = action.spec.concurrency or self._first_limit
         if not (load := self.loads.get(action.key)):
-            load = self.loads[action.key] = Load(action, first_limit)
+            load = self.loads[action.key] = Load(action, self._first_limit, first_limit)
         elif load.action is not action:
             if load.action.spec != action.spec:
                 load.limit, load.threshold = first_limit, MAX_CONCURRENCY

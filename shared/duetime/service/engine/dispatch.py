@@ -9,8 +9,10 @@ from duetime.core.errors import Contended, Unavailable
 from duetime.core.limits import FOREVER
 from duetime.core.models.reports import DispatchCounts
 from duetime.core.records.base import Claim
+from duetime.core.records.jobs import Job
 from duetime.core.rules.wakeups import unclaimed_times
 from duetime.service.change import Change
+from duetime.service.engine import filing
 from duetime.service.engine.engine import is_open, set_aside
 from duetime.service.ports import IndexEntry, Wakeup
 from duetime.service.runtime import Runtime
@@ -58,7 +60,10 @@ def claim(runtime: Runtime, keys: Sequence[str], until: int) -> DispatchCounts:
 
 def _claim(key: str, until: int, change: Change) -> list[int]:
     record = change.read(key)
+    filing.file_packed_job(key, change)
     if not record or not (times := unclaimed_times(record, change.now, until)):
+        if isinstance(record, Job) and record.status == "running" and not record.claim:
+            change.put(replace(record, claim=Claim(change.now, 0)))  # This files it.
         return []
     through = max(times[-1], record.claim.through if record.claim else 0)
     change.put(replace(record, claim=Claim(change.now, through)))

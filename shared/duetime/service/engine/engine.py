@@ -57,11 +57,13 @@ class Begun:
 
 
 class Engine:
-    def __init__(self, runtime: Runtime, targets: Mapping[str, Sender], slots: int = 512) -> None:
+    def __init__(
+        self, runtime: Runtime, targets: Mapping[str, Sender], capacity: Capacity | None = None
+    ) -> None:
         """`targets` are by type. One under an action's key stands in for that action's own."""
         self.runtime = runtime
         self.targets = targets
-        self.capacity = Capacity(slots)
+        self.capacity = capacity or Capacity()
 
     def begin(self, keys: Sequence[str], time_left: int = FOREVER) -> Begun:
         """Looks at each record, and does what is due. A key with nothing due is harmless."""

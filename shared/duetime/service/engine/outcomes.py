@@ -22,6 +22,7 @@ _NOTICED_LATE = 3 * MINUTE
 
 
 def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
+    schedule_of(change, delivery.job)  # The job may be packed into it.
     job = change.get(Job, delivery.job.tenant, delivery.job.id)
     # Aborted, declared stuck or already reported on: this answer comes too late to count.
     if not job or not job.attempts or not job.attempts[-1].open:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from duetime.core.ids import job_id, random_id
+from duetime.core.ids import random_id
 from duetime.core.limits import MAX_CATCH_UP
 from duetime.core.records.documents import MAX_INLINE_BYTES
 from duetime.core.records.jobs import Charge, Job
@@ -88,6 +88,6 @@ def _already_fired(change: Change, schedule: Schedule) -> frozenset[int]:
     if not schedule.next_at or schedule.next_at > schedule.revisit_until:
         return frozenset()
     due = schedule.recurrence.between(schedule.next_at, change.now, MAX_CATCH_UP)
-    keys = {Job.key_of(schedule.tenant, job_id(schedule.incarnation, at)): at for at in due}
+    keys = {Job.key_of(schedule.tenant, schedule.job_id_at(at)): at for at in due}
     change.snapshot.fetch(keys)
     return frozenset(at for key, at in keys.items() if change.exists(key))

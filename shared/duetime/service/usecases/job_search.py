@@ -13,7 +13,7 @@ from duetime.core.records.labels import UNFINISHED, TagEntry
 from duetime.core.records.schedules import Schedule
 from duetime.core.times import to_ms
 from duetime.service.change import Change
-from duetime.service.engine import backlogs, labels
+from duetime.service.engine import backlogs, filing, labels
 from duetime.service.lookups import schedule_of
 from duetime.service.paging import Source, Via
 from duetime.service.ports import IndexEntry, Listing
@@ -56,6 +56,9 @@ def search(runtime: Runtime, tenant: str, wanted: JobFilter, soonest_first: bool
         source = _by_schedule(change, tenant, wanted, schedule, soonest)
     else:
         source = _by_status(tenant, wanted, soonest)
+    if wanted.status in (None, "running") and not (wanted.key or wanted.tag):
+        unlisted = filing.unlisted_jobs(runtime, tenant, wanted.schedule_id)
+        source = source._replace(extra=[IndexEntry(job.serial, job.key) for job in unlisted])
     return Search(source, matches)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -15,19 +16,20 @@ from duetime.core.times import optional_datetime, to_datetime
 from duetime.service import documents, erasure
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.engine import damage
+from duetime.service.engine import damage, filing
 from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import own_action, schedule_of
 from duetime.service.paging import page
 from duetime.service.usecases import flow, job_controls
 from duetime.service.usecases.job_search import search
 
+T = TypeVar("T")
+
 
 @needs("viewer")
 def get_job(caller: Caller, job_id: str) -> JobView:
     """Read a job with its attempts."""
-    change = caller.runtime.read()
-    return _view(caller, change, change.require(Job, caller.tenant, job_id))
+    return _alter(caller, job_id, lambda _, job: job)
 
 
 @needs("viewer")
@@ -102,7 +104,7 @@ def delete_job(caller: Caller, job_id: str) -> Deleted:
             change.require(Job, caller.tenant, job_id)
         return erasure.erase_job(change, key)
 
-    if job := caller.runtime.change(erase):
+    if job := _change(caller, job_id, erase):
         erasure.erase_unshared_payloads(caller.runtime, [job])
     else:
         damage.free_turn_of(caller.runtime, caller.tenant, job_id)
@@ -113,7 +115,12 @@ def _alter(caller: Caller, job_id: str, alter: Callable[[Change, Job], Job]) -> 
     def decide(change: Change) -> JobView:
         return _view(caller, change, alter(change, change.require(Job, caller.tenant, job_id)))
 
-    return caller.runtime.change(decide)
+    return _change(caller, job_id, decide)
+
+
+def _change(caller: Caller, job_id: str, decide: Callable[[Change], T]) -> T:
+    runtime = caller.runtime
+    return filing.even_if_packed(runtime, caller.tenant, job_id, lambda: runtime.change(decide))
 
 
 def _view(caller: Caller, change: Change, job: Job) -> JobView:
