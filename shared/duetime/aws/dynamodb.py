@@ -149,7 +149,7 @@ class DynamoStore:
 
     # Last, because from here on `list` in the class means this method.
     def list(self, listing: Listing, after: IndexEntry | None, limit: int) -> Sequence[IndexEntry]:
-        slot, names, descending, least, most = listing
+        slot, names, descending, least, most, _ = listing  # An index for facets would cost writes.
         low, high = IndexEntry(max(least, 0), ""), IndexEntry(most, "~")
         if after:
             low, high = (low, min(after, high)) if descending else (max(after, low), high)

@@ -5,19 +5,18 @@ import shutil
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from duetime.core.errors import Unavailable, Unreadable
-from duetime.core.records.base import FORMAT
+from duetime.core.records.base import ANY_FACET, FORMAT
 from duetime.service.ports import IndexEntry, Listing, Row, Write
 
 _APPLICATION_ID = int.from_bytes(b"DUET")
 _SCHEMA = f"""
-    BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS records (
         key TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, lane TEXT, due INTEGER,
         list0 TEXT, sort0 INTEGER, list1 TEXT, sort1 INTEGER, list2 TEXT, sort2 INTEGER,
@@ -28,14 +27,17 @@ _SCHEMA = f"""
     CREATE INDEX IF NOT EXISTS list1 ON records (list1, sort1, key) WHERE list1 IS NOT NULL;
     CREATE INDEX IF NOT EXISTS list2 ON records (list2, sort2, key) WHERE list2 IS NOT NULL;
     CREATE INDEX IF NOT EXISTS expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+    ALTER TABLE records ADD COLUMN facet TEXT DEFAULT '{ANY_FACET}';
+    CREATE INDEX facet0 ON records (list0, facet, sort0) WHERE facet IS NOT NULL;
+    CREATE INDEX facet2 ON records (list2, facet, sort2)
+        WHERE facet IS NOT NULL AND list2 IS NOT NULL;
     CREATE TABLE IF NOT EXISTS touched (id INTEGER PRIMARY KEY AUTOINCREMENT, lane TEXT UNIQUE);
     CREATE TABLE IF NOT EXISTS clock (id INTEGER PRIMARY KEY, last_seen INTEGER);
     PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = {FORMAT};
-    COMMIT;
+    PRAGMA user_version = {FORMAT}
 """
-_COLUMNS = "version, lane, due, list0, sort0, list1, sort1, list2, sort2, expires_at, body"
-_VALUES = ", ".join("?" * 11)
+_COLUMNS = "version, lane, due, list0, sort0, list1, sort1, list2, sort2, expires_at, facet, body"
+_VALUES = ", ".join("?" * 12)
 _INSERT = f"INSERT INTO records ({_COLUMNS}, key) VALUES ({_VALUES}, ?)"
 _UPDATE = f"UPDATE records SET ({_COLUMNS}) = ({_VALUES}) WHERE rowid = ?"
 _BY_KEYS = "FROM json_each(?) AS wanted CROSS JOIN records ON records.key = wanted.value"
@@ -104,9 +106,17 @@ class SqliteStore:
             self._db.execute(f"PRAGMA {pragma}")
         self._db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
         if version < FORMAT:
-            self._db.executescript(_SCHEMA)
+            self._upgrade()
         ((self._page_size,),) = self._db.execute("PRAGMA page_size")
         ((self._touched_through,),) = self._db.execute("SELECT coalesce(max(id), 0) FROM touched")
+
+    def _upgrade(self) -> None:
+        with self._db:
+            self._db.execute(_BEGIN)
+            # Another process may have done it while this one waited for the lock.
+            if self._db.execute("PRAGMA user_version").fetchone()[0] < FORMAT:
+                for statement in _SCHEMA.split(";"):
+                    self._db.execute(statement)
 
     def close(self) -> None:
         self._db.close()
@@ -220,9 +230,9 @@ class SqliteStore:
             if row is None:
                 deletes.append((key,))
                 continue
-            version, body, due, (first, second, third), expires_at = row
+            version, body, due, (first, second, third), expires_at, facet = row
             places = (due or _NOWHERE) + (first or _NOWHERE) + (second or _NOWHERE)
-            values = (version, *places, *(third or _NOWHERE), expires_at, body)
+            values = (version, *places, *(third or _NOWHERE), expires_at, facet, body)
             if key in rowids:
                 updates.append((*values, rowids[key]))
             else:
@@ -256,19 +266,21 @@ class SqliteStore:
 
     # Last, because from here on `list` in the class means this method.
     def list(self, listing: Listing, after: IndexEntry | None, limit: int) -> Sequence[IndexEntry]:
-        slot, names, descending, least, most = listing
+        slot, names, descending, least, most, facet = listing
         order, beyond = ("DESC", "<") if descending else ("ASC", ">")
         # The cursor narrows the bounds, so that the search starts there.
         first, last = IndexEntry(least, ""), IndexEntry(most, "~")
         start = (min(after, last) if descending else max(after, first)) if after else None
         end = f"sort{slot} {'>=' if descending else '<='} ?"
+        rows = f"INDEXED BY facet{slot} WHERE facet = ? AND" if facet else "WHERE"
         sql = (
-            f"SELECT sort{slot}, key FROM records WHERE list{slot} = ?"
+            f"SELECT sort{slot}, key FROM records {rows} list{slot} = ?"
             f" AND (sort{slot}, key) {beyond} (?, ?) AND {end}"
             f" ORDER BY sort{slot} {order}, key {order} LIMIT ?"
         )
         bounds = (*(start or last), least) if descending else (*(start or first), most)
-        found = [self._query(sql, [name, *bounds, limit]) for name in names]
+        parts = product((facet, ANY_FACET), names) if facet else product(names)
+        found = [self._query(sql, [*part, *bounds, limit]) for part in parts]
         return [IndexEntry(*row) for row in islice(heapq.merge(*found, reverse=descending), limit)]
 
 

@@ -166,4 +166,5 @@ class Change:
 
 
 def _row(record: Record, version: int, indexed_as: Record) -> Row:
-    return Row(version, encode(record), indexed_as.due, indexed_as.listings, record.expires_at)
+    due, listings = indexed_as.due, indexed_as.listings
+    return Row(version, encode(record), due, listings, record.expires_at, record.facet)

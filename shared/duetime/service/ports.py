@@ -23,6 +23,7 @@ class Row(NamedTuple):
     due: Due | None = None
     listings: Listings = UNLISTED
     expires_at: int | None = None
+    facet: str | None = None
 
 
 class Write(NamedTuple):
@@ -48,6 +49,8 @@ class Listing(NamedTuple):
     descending: bool = False
     least: int = 0
     most: int = FOREVER
+    # A hint that only rows with this facet, or with ANY_FACET, are wanted. A store may ignore it.
+    facet: str | None = None
 
 
 class Store(Protocol):

@@ -72,6 +72,25 @@ def test_a_lookup_reads_only_the_jobs_that_it_finds(world, submit, submit_many, 
     assert {key for key in read if key.startswith("job/")} == {f"job/default/{job_id}"}
 
 
+@pytest.mark.parametrize("status", ["", "pending", "cancelled"])
+def test_on_one_machine_a_rare_action_is_found_in_one_page(local, monkeypatch, status):
+    monkeypatch.setattr("duetime.service.paging.MAX_SCAN", 10)
+    local.action()
+    rare = [local.post("/jobs", action="chat/send", delay="2h")["jobId"] for _ in range(2)]
+    others = local.post("/jobs/batch", jobs=[{"action": "system/echo", "delay": "1h"}] * 40)
+    for job_id in [rare[0], *(ticket["jobId"] for ticket in others["items"][:20])]:
+        local.post(f"/jobs/{job_id}/cancel")
+    page = local.get(f"/jobs?action=chat/send&status={status}")
+    assert (len(page["items"]), page["nextCursor"]) == (1 if status else 2, None)
+
+
+def test_a_schedules_waiting_jobs_are_found_by_its_new_action(world, found):
+    world.put("/schedules/s", action="system/echo", every="1d", overlap="queue")
+    waiting = {world.post("/schedules/s/run")["jobId"] for _ in range(3)}
+    world.call("PATCH", "/schedules/s", {"action": "chat/send"})
+    assert (set(found("action=chat/send")), found("action=system/echo")) == (waiting, [])
+
+
 def test_a_new_job_is_found_by_its_key_before_an_index_shows_it(cloud):
     cloud.faults.index_lag = 5000
     job_id = cloud.post("/jobs", action="system/echo", key="k", delay="1h")["jobId"]

@@ -41,6 +41,7 @@ class Listings(NamedTuple):
 
 
 UNLISTED = Listings()
+ANY_FACET = ""
 
 
 class Claim(Value, frozen=True):
@@ -82,6 +83,11 @@ class Record(Value, frozen=True, kw_only=True, tag_field="format", tag=FORMAT):
     @property
     def listings(self) -> Listings:
         return UNLISTED
+
+    @property
+    def facet(self) -> str | None:
+        """What its listings can be narrowed by, in a store where that is cheap."""
+        return None
 
 
 R = TypeVar("R", bound=Record)

@@ -6,7 +6,7 @@ from duetime.core.models.jobs import AttemptOutcome, Hold, JobStatus, Origin
 from duetime.core.models.schedules import BillingMode
 from duetime.core.records import lanes
 from duetime.core.records.actions import RetryPolicy, action_owner
-from duetime.core.records.base import Due, IndexKey, Listings, Record
+from duetime.core.records.base import ANY_FACET, Due, IndexKey, Listings, Record
 from duetime.core.records.documents import Document
 from duetime.core.values import Value
 
@@ -149,6 +149,11 @@ class Job(Record, frozen=True, kw_only=True, gc=False):
         elif self.user_key:
             parent = IndexKey(self.key_listing(tenant, self.user_key), serial)
         return Listings(IndexKey(f"job/{tenant}/{group}", serial), parent, extra)
+
+    @property
+    def facet(self) -> str:
+        """A schedule's pending job takes whichever action the schedule has when it starts."""
+        return ANY_FACET if self.incarnation and self.status == "pending" else self.action
 
     @classmethod
     def key_listing(cls, tenant: str, user_key: str) -> str:

@@ -109,8 +109,10 @@ def _by_status(tenant: str, wanted: JobFilter, soonest: bool) -> Source:
     if soonest:
         # No job starts before its time.
         least = to_ms(wanted.start) * 1000 if wanted.start else 0
-        return Source(Listing(Index.EXTRA, [Job.listing(tenant, "soonest")], least=least))
+        names = [Job.listing(tenant, "soonest")]
+        return Source(Listing(Index.EXTRA, names, least=least, facet=wanted.action))
     groups = [wanted.status] if wanted.status else [*get_args(JobStatus)]
     if "pending" in groups:
         groups.append("retrying")
-    return Source(Listing(Index.BY_OWNER, [Job.listing(tenant, each) for each in groups], True))
+    names = [Job.listing(tenant, group) for group in groups]
+    return Source(Listing(Index.BY_OWNER, names, descending=True, facet=wanted.action))
