@@ -15,7 +15,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from duetime.aws.agenda import Agenda, Outbox
 from duetime.aws.installation import Installation
-from duetime.aws.queue import KEYS_A_MESSAGE, Message, parse_message
+from duetime.aws.queue import Message, parse_message
 from duetime.core.limits import FOREVER, MINUTE, SECOND
 from duetime.core.rules.attempts import RESULT_MARGIN
 from duetime.service.delivery import Delivery
@@ -46,7 +46,7 @@ class Worker:
         self.woken: list[Wakeup] = []
         runtime = installation.runtime(send=self.woken.extend)
         # A whole batch may start at once, as each job that has to wait costs further writes.
-        self.engine = Engine(runtime, targets, Capacity(_MOST_DELIVERIES, 10 * KEYS_A_MESSAGE))
+        self.engine = Engine(runtime, targets, Capacity(_MOST_DELIVERIES, _MOST_DELIVERIES // 2))
         # One loop for all invocations, so that connections to targets are kept.
         self.loop = asyncio.new_event_loop()
         # Host names are looked up in these threads too. With the default six, a few slow names
