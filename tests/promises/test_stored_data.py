@@ -143,7 +143,17 @@ def test_a_work_is_deleted_though_it_or_its_schedule_is_damaged(world, key):
     assert len(world.receiver.calls) == world.get("/tenants/default")["activeSchedules"] == 1
 
 
-def test_a_damaged_action_is_deleted_and_its_jobs_run_once_it_is_registered_again(world):
+def test_the_operator_revokes_a_damaged_key(world):
+    acme = world.member("acme")
+    key_id = acme.post("/keys", role="viewer")["keyId"]
+    damage(world, f"key/_/{key_id}")
+    assert acme.call("DELETE", f"/keys/{key_id}").status == 403
+    world.delete(f"/keys/{key_id}")
+    assert stores.keys(world, f"key/_/{key_id}") == []
+
+
+def test_a_damaged_action_in_use_is_deleted_and_works_once_it_is_registered_again(world, report):
+    report.put(every="5s", maxRuns=1)
     job_id = world.post("/jobs", action="chat/send", delay="5s")["jobId"]
     damage(world, ACTION)
     world.advance("10s")
@@ -151,6 +161,7 @@ def test_a_damaged_action_is_deleted_and_its_jobs_run_once_it_is_registered_agai
     world.action()
     world.advance("3m")
     assert world.job(job_id)["status"] == "succeeded"
+    assert "succeeded" in report.statuses
 
 
 @pytest.mark.parametrize("position", [0, 1], ids=["with the turn", "in the backlog"])

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Conflict, Unreadable
+from duetime.core.errors import Conflict
 from duetime.core.etags import require_match
 from duetime.core.models.actions import ActionPatch, ActionRequest, ActionView, RotateRequest
 from duetime.core.models.base import Deleted, Page, PageQuery
@@ -92,20 +92,10 @@ def delete_action(caller: Caller, service: str, action: str) -> Deleted:
             raise Action.not_found(name)
         if caller.if_match:
             _require_match(caller, name, change.get(Action, caller.tenant, name))
-        checks.refuse_if_used(caller, name, shared=False)
-        if tenant_of(change, caller.tenant).notify_action == name:
-            raise Conflict(
-                f"the tenant {caller.tenant} has its notifications sent to {name}; "
-                "change its notifyAction first",
-                code="ACTION_IN_USE",
-            )
-        try:
-            checks.guard_sharing(
-                caller, change.require(Action, caller.tenant, name), stays_shared=False
-            )
-        except Unreadable:
-            if caller.tenant == DEFAULT_TENANT:
-                caller.require("operator", "deleting a damaged action, which may be shared,")
+        if isinstance(stored := change.read_if_sound(key), Action):
+            _refuse_if_needed(caller, change, stored)
+        elif caller.tenant == DEFAULT_TENANT:
+            caller.require("operator", "deleting a damaged action, which may be shared,")
         change.delete(key)
         flow.action_changed(change, caller.tenant, name)
 
@@ -144,6 +134,17 @@ def register(caller: Caller, name: str, spec: ActionSpec) -> ActionView:
         )
 
     return _save(caller, decide)
+
+
+def _refuse_if_needed(caller: Caller, change: Change, action: Action) -> None:
+    checks.refuse_if_used(caller, action.id, shared=False)
+    if tenant_of(change, caller.tenant).notify_action == action.id:
+        raise Conflict(
+            f"the tenant {caller.tenant} has its notifications sent to {action.id}; "
+            "change its notifyAction first",
+            code="ACTION_IN_USE",
+        )
+    checks.guard_sharing(caller, action, stays_shared=False)
 
 
 def _switch(caller: Caller, name: str, paused: bool) -> ActionView:

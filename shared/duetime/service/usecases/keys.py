@@ -1,5 +1,6 @@
 """A tenant's API keys."""
 
+from duetime.core.errors import Unreadable
 from duetime.core.models.accounts import KeyRequest, KeyView, NewKey
 from duetime.core.models.base import Deleted, Page, PageQuery
 from duetime.core.records.accounts import ApiKey
@@ -44,11 +45,15 @@ def delete_key(caller: Caller, key_id: str) -> Deleted:
     """Revoke a key, up to the caller's own role. The next request with it fails."""
 
     def decide(change: Change) -> Deleted:
-        key = change.require(ApiKey, GLOBAL, key_id)
-        if key.owner != caller.tenant:
-            raise ApiKey.not_found(key_id)
-        caller.require(key.role, f"revoking a key with the {key.role} role")
-        change.delete(key.key)
+        try:
+            key = change.require(ApiKey, GLOBAL, key_id)
+        except Unreadable:
+            caller.require("operator", "revoking a damaged key, which may be any tenant's,")
+        else:
+            if key.owner != caller.tenant:
+                raise ApiKey.not_found(key_id)
+            caller.require(key.role, f"revoking a key with the {key.role} role")
+        change.delete(ApiKey.key_of(GLOBAL, key_id))
         return Deleted()
 
     return caller.runtime.change(decide)
