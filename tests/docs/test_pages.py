@@ -16,7 +16,7 @@ from duetime.api.openapi import document
 from duetime.api.routes import ROUTES
 from duetime.cli.main import COMMANDS
 from duetime.core.settings import Settings
-from tests.docs.pages import PAGES, ROOT, blocks
+from tests.docs.pages import PAGES, ROOT, blocks, prose
 from tests.worlds.live import environment, live_server
 
 API = (ROOT / "docs/http-api.md").read_text("utf-8")
@@ -79,10 +79,27 @@ def test_the_cli_reference_has_every_command():
     assert [name for name in COMMANDS if f"| `{name}" not in page] == []
 
 
+def links(page):
+    """Each link within the project, as the file and the anchor that it leads to."""
+    for target, anchor in re.findall(r"]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / (target or page.name)).resolve(), anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_no_link_between_pages_is_broken():
-    linked = {
-        (page, (page.parent / target).resolve())
-        for page in [*PAGES, ROOT / "CONTRIBUTING.md"]
-        for target in re.findall(r"]\((?!\w+:)([^)#]+)", page.read_text("utf-8"))
-    }
-    assert [(page.name, target.name) for page, target in linked if not target.exists()] == []
+    broken = [
+        (page.name, target.name, anchor)
+        for page in [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme, *others = PAGES
+    assert {*others} - {target for target, _ in links(readme)} == set()
