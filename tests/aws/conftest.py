@@ -28,7 +28,6 @@ def calm(cloud_with):
 @pytest.fixture
 def limited(stack, spread_retries):
     """A new account with the default stack, where things take time and happen at once."""
-    faults = Faults.calm(index_lag=200, missed_polls=0.5, grain=1, hold_early_messages=False)
-    with closing(ConcurrentCloud(stack, faults)) as world:
+    with closing(ConcurrentCloud(stack, Faults.usual())) as world:
         world.action()
         yield world

@@ -21,12 +21,12 @@ def hang_together(cloud, timeout):
     submit_many(cloud, 500, action="dead/end")
 
 
-def hang_one_by_one(cloud, timeout):
-    """500 jobs of 20 actions, which come due over 100 s, so that every worker gets some."""
+def hang_one_by_one(cloud, timeout, actions=20):
+    """500 jobs that come due over 100 s, so that every worker gets some."""
     cloud.target = hanging_for_dead_ends
-    for n in range(20):
+    for n in range(actions):
         cloud.action(f"dead/end{n}", timeoutSeconds=timeout)
-    jobs = [{"action": f"dead/end{n % 20}", "delay": n * 200} for n in range(500)]
+    jobs = [{"action": f"dead/end{n % actions}", "delay": n * 200} for n in range(500)]
     cloud.post("/jobs/batch", jobs=jobs)
 
 

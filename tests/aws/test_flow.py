@@ -70,7 +70,7 @@ def test_limited_jobs_with_a_long_time_out_move_from_worker_to_worker(limited):
 
 
 def test_a_two_hour_outage_is_told_and_clears_by_itself(limited):
-    """The benchmark has 1,000 jobs."""
+    """benchmarks/aws_limits.py does this with 1,000 jobs."""
     limited.action(limits=LIMITS)
     start, partner = limited.clock.now(), Partner(100)
 

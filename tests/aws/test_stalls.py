@@ -26,9 +26,9 @@ def test_500_hung_deliveries_hold_up_no_other_schedule(limited, hang, timeout):
     assert limited.most_running["worker"] >= 3
 
 
-def keep_every_worker_waiting(cloud):
+def keep_every_worker_waiting(cloud, timeout=30):
     cloud.target = hanging_for_dead_ends
-    cloud.action("dead/end", retry={"maxAttempts": 1})
+    cloud.action("dead/end", timeoutSeconds=timeout, retry={"maxAttempts": 1})
     delays = [*range(0, 3000, 100), *range(0, 150_000, 2000)]
     cloud.post("/jobs/batch", jobs=[{"action": "dead/end", "delay": delay} for delay in delays])
 
@@ -41,9 +41,10 @@ def test_workers_that_run_out_of_time_together_hold_up_nothing(limited):
     assert limited.most_running["worker"] > 5
 
 
-def test_a_long_time_out_finds_a_new_worker_while_the_others_wait(limited):
+@pytest.mark.parametrize("timeout", [30, 840])
+def test_a_long_time_out_finds_a_new_worker_while_the_others_wait(limited, timeout):
     limited.action(timeoutSeconds=840)
-    keep_every_worker_waiting(limited)
+    keep_every_worker_waiting(limited, timeout)
     pulse(limited, 45)
     assert_pulse_kept_time(limited, 45)
 

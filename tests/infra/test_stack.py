@@ -150,7 +150,7 @@ def test_each_role_has_only_what_its_function_does(plain):
         "schedule_api": api,
         "admin_api": api | entries,
         "dispatch": {"dynamodb:Query", *reading},
-        "worker": {"dynamodb:Query", *reading},
+        "worker": {"dynamodb:Query", "scheduler:DeleteSchedule", *reading},
     }
     assert not any("ManagedPolicyArns" in role for role in plain.all("IAM::Role"))
 

@@ -82,6 +82,12 @@ class Agenda:
             if not self._is_delivering(action):
                 self.put_back(self._held.pop((tenant, action)))
 
+    def pass_on(self, too_long: Mapping[str, str]) -> None:
+        """An action that seems to hang here is kept from the overflow workers."""
+        for key, action in too_long.items():
+            hangs = self._is_delivering(action) and not self._capacity.loads[action].answers_well
+            self.put_back([key], overflow=not hangs)
+
     def put_back(self, keys: Iterable[str], overflow: bool = False) -> None:
         for key in keys:
             if (returns := self._returns.get(key, 0)) < _MOST_RETURNS:

@@ -44,7 +44,8 @@ class Worker:
         self.overflow = installation.overflow_queue()
         # The wake-ups of the worker's own writes come here, as it may well deal with them itself.
         self.woken: list[Wakeup] = []
-        runtime = installation.runtime(send=self.woken.extend)
+        # It removes the Scheduler entries of a deleted tenant's jobs.
+        runtime = installation.runtime(self.woken.extend, installation.scheduler())
         # A whole batch may start at once, as each job that has to wait costs further writes.
         self.engine = Engine(runtime, targets, Capacity(_MOST_DELIVERIES, _MOST_DELIVERIES // 2))
         # One loop for all invocations, so that connections to targets are kept.
@@ -114,7 +115,7 @@ class Invocation:
             refused, too_long = begun.admitter.refused, begun.admitter.too_long
             agenda.note_looked_at({*keys}.difference(begun.unseen, too_long, refused))
             agenda.put_back(begun.unseen)
-            agenda.put_back(sorted(too_long), overflow=True)
+            agenda.pass_on(too_long)
             agenda.hold(refused)
             self._note_own_wakeups()
         else:

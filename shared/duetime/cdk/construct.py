@@ -124,6 +124,7 @@ class Duetime(Construct):
         # The console, which admin_api serves, makes jobs and actions too.
         for each in (action_api, admin_api):
             timers.grant_schedule(each)
+        timers.grant_unschedule(worker)
         self._targets = Targets(worker, [action_api, admin_api])
         for target in targets:
             self.add_target(target)

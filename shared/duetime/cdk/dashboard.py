@@ -76,11 +76,13 @@ class Dashboard(Construct):
 
 
 def _graphs(metrics: Metrics) -> dict[str, list[cloudwatch.Metric]]:
-    custom, api, queue = metrics.custom, metrics.api, metrics.delivery.queue
+    custom, api = metrics.custom, metrics.api
+    queue, overflow = metrics.delivery.queue, metrics.delivery.overflow
     return {
         "Lateness (ms)": [custom("LatenessMilliseconds", s) for s in ("p50", "p99", "Maximum")],
         "Jobs": [custom("JobsSucceeded"), custom("JobsFailed"), custom("JobsSkipped")],
-        "Attempts": [custom("AttemptsSucceeded"), custom("AttemptsFailed")],
+        "Attempts": [custom(f"Attempts{how}") for how in ("Succeeded", "Failed", "Throttled")],
+        "Deliveries in flight, in one worker": [custom("DeliveriesInFlight", "Maximum")],
         "Actions that began to fail": [custom("ActionsFailing")],
         "Missed occurrences": [custom("OccurrencesMissed")],
         "Backlog age (s)": [custom("BacklogAgeSeconds", "Maximum")],
@@ -88,6 +90,7 @@ def _graphs(metrics: Metrics) -> dict[str, list[cloudwatch.Metric]]:
         "Paused or set aside": [custom("AutomaticPauses"), custom("UnreadableRecords")],
         "Wake-ups": [
             queue.metric_approximate_number_of_messages_visible(label="waiting for a worker"),
+            overflow.metric_approximate_number_of_messages_visible(label="in the overflow queue"),
             queue.metric_approximate_number_of_messages_delayed(label="not yet due"),
             metrics.dead_letters(),
         ],

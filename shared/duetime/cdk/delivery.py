@@ -30,10 +30,10 @@ class Delivery(Construct):
             enforce_ssl=True,
         )
         self.queue = self._queue("Queue", "wakeups", worker, WORKER_SECONDS)
-        overflow = self._queue("Overflow", "overflow", worker, WORKER_SECONDS)
+        self.overflow = self._queue("Overflow", "overflow", worker, WORKER_SECONDS)
         for id, queue, most in (
             ("Wakeups", self.queue, settings.max_workers),
-            ("Overflow", overflow, max(_FEWEST_CONSUMERS, settings.max_workers // 4)),
+            ("Overflow", self.overflow, max(_FEWEST_CONSUMERS, settings.max_workers // 4)),
         ):
             worker.function.add_event_source_mapping(
                 id,
@@ -42,8 +42,8 @@ class Delivery(Construct):
                 report_batch_item_failures=True,
                 max_concurrency=most,
             )
-        worker.add_environment(DUETIME_OVERFLOW_QUEUE_URL=overflow.queue_url)
-        worker.grant(["sqs:SendMessage"], [overflow.queue_arn])
+        worker.add_environment(DUETIME_OVERFLOW_QUEUE_URL=self.overflow.queue_url)
+        worker.grant(["sqs:SendMessage"], [self.overflow.queue_arn])
 
         self.entries = self._queue("Entries", "entries", dispatch, DISPATCH_SECONDS)
         dispatch.function.add_event_source_mapping(

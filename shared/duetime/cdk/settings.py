@@ -46,6 +46,7 @@ class CloudSettings(Settings):
     shards: int = Field(default=8, ge=1, le=64, alias="DUETIME_SHARDS")
     # A new account may run only ten functions at once. These defaults give five to the workers,
     # one to the dispatcher, and four to the API, which is 40 requests a second at 0.1 s each.
+    # Overflow workers and batches of Scheduler entries borrow from the API's share.
     max_workers: int = Field(default=5, ge=2, le=1000, alias="DUETIME_MAX_WORKERS")
     api_rate: int = Field(default=40, ge=1, le=10_000, alias="DUETIME_API_RATE")
     api_burst: int | None = Field(default=None, ge=1, le=5000, alias="DUETIME_API_BURST")

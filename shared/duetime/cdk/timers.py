@@ -22,6 +22,7 @@ class Timers(Construct):
         super().__init__(scope, "Timers")
         self._entry_queue = entry_queue
         self._group_name = settings.name
+        self._entries = self._entries_arn(Aws.PARTITION, Aws.REGION, Aws.ACCOUNT_ID)
         tick = Duration.minutes(settings.tick_minutes)
         events.Rule(
             self,
@@ -51,23 +52,26 @@ class Timers(Construct):
         )
 
     def grant_schedule(self, function: Function) -> None:
+        self.grant_unschedule(function)
+        function.grant(["scheduler:CreateSchedule"], [self._entries])
+        function.grant(
+            ["iam:PassRole"],
+            [self._role.role_arn],
+            {"StringEquals": {"iam:PassedToService": _SCHEDULER}},
+        )
+
+    def grant_unschedule(self, function: Function) -> None:
         function.add_environment(
             DUETIME_SCHEDULE_GROUP=self._group_name,
             DUETIME_SCHEDULER_ROLE_ARN=self._role.role_arn,
             DUETIME_ENTRY_QUEUE_ARN=self._entry_queue.queue_arn,
         )
-        entries = self._entries_arn(Aws.PARTITION, Aws.REGION, Aws.ACCOUNT_ID)
-        function.grant(["scheduler:CreateSchedule", "scheduler:DeleteSchedule"], [entries])
+        function.grant(["scheduler:DeleteSchedule"], [self._entries])
         as_reported = self._entries_arn("<AWS::Partition>", "<AWS::Region>", "<AWS::AccountId>")
         acknowledge(
             function.role,
             f"AwsSolutions-IAM5[Resource::{as_reported}]",
             "Each entry in the group is named after its job.",
-        )
-        function.grant(
-            ["iam:PassRole"],
-            [self._role.role_arn],
-            {"StringEquals": {"iam:PassedToService": _SCHEDULER}},
         )
 
     def _entries_arn(self, partition: str, region: str, account: str) -> str:

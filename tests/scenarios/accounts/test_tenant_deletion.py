@@ -161,7 +161,6 @@ def test_its_long_work_gives_up_its_place_at_a_shared_action(world, acme):
     assert [call.payload["tenantId"] for call in world.receiver.calls] == ["acme", "globex"]
 
 
-@pytest.mark.xfail(reason="the worker has no access to Scheduler")
 def test_on_aws_its_scheduler_entries_go(cloud):
     cloud.member("acme").post("/jobs", action="system/echo", delay="300d")
     assert cloud.account.scheduler.entries

@@ -125,8 +125,12 @@ class ConcurrentCloud(CloudWorld):
             while queue.next_at > self.clock.ms:
                 self.clock.wait(self.account.arrivals[queue], queue.next_at)
             self.clock.sleep(self.limits.event_source)
-            if queue.next_at <= self.clock.ms:
-                self._consume(queue) if self._has_room() else self.clock.sleep(SECOND)
+            if queue.next_at > self.clock.ms:
+                continue
+            if self._has_room():
+                self._consume(queue)
+            else:
+                self.clock.sleep(SECOND + self.faults.up_to(SECOND))
 
 
 def answering_after(ms, answer=200):

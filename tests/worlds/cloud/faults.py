@@ -47,6 +47,11 @@ class Faults:
         chances = [name for name, kind in cls.__annotations__.items() if kind is float]
         return cls(**{**dict.fromkeys(chances, 0), "index_lag": 0, **faults})
 
+    @classmethod
+    def usual(cls):
+        """For the concurrent cloud: nothing fails, and nothing is kinder than on AWS."""
+        return cls.calm(index_lag=200, missed_polls=0.5, grain=1, hold_early_messages=False)
+
     def strikes(self, fault):
         struck = self.random.random() < getattr(self, fault)
         self.struck[fault] += struck

@@ -34,8 +34,8 @@ class Admitter:
         self.capacity = capacity
         # The jobs that this process has no room for just now, each with its action's key.
         self.refused: dict[str, str] = {}
-        # The jobs and gates whose time-out doesn't fit in the time that this process has left.
-        self.too_long: set[str] = set()
+        # Likewise, the jobs and gates whose time-out is more than this process has left.
+        self.too_long: dict[str, str] = {}
         self.parked_actions: set[str] = set()
         self._runtime = runtime
         self._time_left = time_left
@@ -93,7 +93,7 @@ class Admitter:
     def _take_slot(self, job: Job, action: Action, now: int) -> bool:
         fits = attempts.longest_attempt(action.spec) <= self._time_left
         if not fits and self.capacity.room(job.tenant, action.key):
-            self.too_long.add(job.key)
+            self.too_long[job.key] = action.key
             return False
         if not fits or not self.capacity.take(job, action, now):
             self.refused[job.key] = action.key
@@ -179,7 +179,7 @@ class Admitter:
         if not jobs and not more:
             return admission.with_none_waiting(gate, now), {}
         if room and jobs and attempts.longest_attempt(action.spec) > self._time_left:
-            self.too_long.add(gate.key)  # It stays due, for a process that has more time.
+            self.too_long[gate.key] = action.key  # It stays due, for a process that has more time.
             return gate, {}
         able = [job for job in jobs[:room] if self._take_slot(job, action, now)]
         gate, starts = self._admit(action, gate, [job.key for job in able], now)
