@@ -22,6 +22,9 @@ def index(request: RequestContext) -> Page:
     filters = {} if request.error else filters_in(request.query)
     query = request.page_query(JobQuery, **filters)
     found = jobs.list_jobs(caller, query)
+    counts = {} if is_filtered(request.query) else _counts(request)
+    if counts and query.status and not (query.cursor or found.next_cursor):
+        counts[query.status] = len(found.items)  # The index can lag behind the list.
     times = {"from": query.start, "to": query.to}
     schedule_ids = [query.schedule_id, *(job.schedule_id for job in found.items)]
     return Page(
@@ -34,7 +37,7 @@ def index(request: RequestContext) -> Page:
         actions=details.action_names(request.caller, with_shared=True),
         origins=get_args(Origin),
         titles=details.schedule_titles(caller, schedule_ids),
-        counts={} if is_filtered(request.query) else _counts(request),
+        counts=counts,
         total=overview.count_jobs(caller, query)
         if is_filtered(request.query) and found.items
         else None,
