@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from itertools import pairwise
 
 import pytest
 
@@ -105,3 +106,19 @@ def test_the_payloads_in_flight_are_bounded_by_their_bytes(local, monkeypatch):
     serve(local, partner, MINUTE)
     assert len(partner.accepted) == 100
     assert 10 <= partner.peak <= 20
+
+
+def test_starts_that_a_stall_has_made_late_are_still_spaced(local):
+    sent = []
+
+    async def target(delivery):
+        sent.append(local.clock.now())
+        if len(sent) == 1:
+            local.stall("240ms")
+        return Outcome()
+
+    local.action(limits={"rate": "10/s"})
+    submit(local, 10)
+    serve(local, target, "5s")
+    assert len(sent) == 10
+    assert min(later - earlier for earlier, later in pairwise(sent)) >= 100

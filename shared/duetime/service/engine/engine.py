@@ -187,7 +187,8 @@ class Engine:
 
     async def _wait_for_start(self, delivery: Delivery, rate: str) -> None:
         clock, load = self.runtime.clock, self.capacity.loads[delivery.action.key]
-        start = max(delivery.job.attempts[-1].started_at, clock.now())
+        await clock.sleep_until(started_at := delivery.job.attempts[-1].started_at)
+        start = max(started_at, clock.now())
         load.last_send = admission.paced(rate, min(load.last_send, start + MINUTE), start)
         await clock.sleep_until(min(ceil(load.last_send), start + admission.HORIZON * 4))
 
