@@ -59,7 +59,7 @@ def test_manual_runs_go_on_in_a_pause_and_held_runs_wait_for_the_resume(world, r
     assert report.occurrences[2:] == ["08:03", "08:04"]
 
 
-def test_a_retry_that_a_pause_set_aside_stays_held_beside_a_manual_run(world, report):
+def test_a_retry_that_a_pause_holds_stays_held_beside_a_manual_run(world, report):
     load(world, "paused_with_retry")
     world.advance("15m")
     assert "08:02" not in report.occurrences

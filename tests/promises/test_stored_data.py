@@ -92,7 +92,7 @@ def test_a_payload_that_looks_like_unknown_fields_is_stored_as_it_is(local):
 def test_values_that_a_request_could_not_set_today_still_work(world, report):
     report.put(every="1m")
     beyond_limits = {"maxFailureBeforePause": 99, "note": "x" * 2000, "retry": {"maxAttempts": 99}}
-    assert world.call("PUT", PATH, report.terms | beyond_limits).status == 400
+    assert world.call("PUT", PATH, report.spec | beyond_limits).status == 400
     stores.rewrite(world, SCHEDULE, lambda fields: fields["spec"].update(beyond_limits))
     stores.rewrite(world, ACTION, lambda fields: fields["spec"].update(timeoutSeconds=9999))
     world.advance("1m")

@@ -13,12 +13,12 @@ def clocks(times):
 
 class Driver:
     def __init__(self, world):
-        self.world, self.terms = world, {"action": "chat/send"}
+        self.world, self.spec = world, {"action": "chat/send"}
 
     def put(self, **changes):
-        """Saves the earlier terms with these changes."""
-        self.terms |= changes
-        return self.world.put(PATH, **self.terms)
+        """Saves the earlier spec with these changes."""
+        self.spec |= changes
+        return self.world.put(PATH, **self.spec)
 
     def put_slow(self, **changes):
         """With an action whose jobs run until `finish`."""

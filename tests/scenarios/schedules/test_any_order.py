@@ -40,9 +40,9 @@ def deeds(world, report, random):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_jobs_never_overlap_use_old_terms_or_get_stuck(world, report, caplog, seed):
+def test_jobs_never_overlap_use_an_old_spec_or_get_stuck(world, report, caplog, seed):
     random, up_to_date = Random(seed), set()
-    world.receiver.default = lambda call: up_to_date.add(call.payload == report.terms["payload"])
+    world.receiver.default = lambda call: up_to_date.add(call.payload == report.spec["payload"])
     report.put_slow(every="20s", payload=0, retry={"maxAttempts": 2, "delaySeconds": 25})
     for deed in random.choices(deeds(world, report, random), k=100):
         deed()

@@ -1,4 +1,4 @@
-"""Edits fire nothing that is past, and nothing under the old terms."""
+"""Edits fire nothing that is past, and nothing under the old spec."""
 
 import pytest
 
@@ -59,7 +59,7 @@ def test_an_edit_does_not_repeat_the_occurrence_that_has_just_fired(world, repor
     assert report.delivered == ["08:01", "08:03"]
 
 
-def test_saving_unchanged_terms_during_a_jitter_delay_keeps_the_run(world, report):
+def test_saving_an_unchanged_spec_during_a_jitter_delay_keeps_the_run(world, report):
     report.put(cron="1 8 * * *", jitterSeconds=180)
     world.advance("1m")
     (waiting,) = report.jobs("pending")

@@ -103,8 +103,8 @@ def test_jitter_delays_each_occurrence_by_its_own_amount_without_drift(world, re
 
 
 def test_schedules_are_listed_by_status_and_next_run(world):
-    for name, terms in {"a": {}, "b": {"every": "2h"}, "c": {"enabled": False}}.items():
-        world.put(f"/schedules/{name}", **{"action": "chat/send", "every": "1h", **terms})
+    for name, spec in {"a": {}, "b": {"every": "2h"}, "c": {"enabled": False}}.items():
+        world.put(f"/schedules/{name}", **{"action": "chat/send", "every": "1h", **spec})
 
     def listed(query):
         return [schedule["scheduleId"] for schedule in world.items(f"/schedules?{query}")]
@@ -115,7 +115,7 @@ def test_schedules_are_listed_by_status_and_next_run(world):
 
 
 @pytest.mark.parametrize(
-    ("terms", "field", "words"),
+    ("spec", "field", "words"),
     [
         ({"every": "1h", "action": "chat/nope"}, "action", "not registered"),
         ({"every": "1h", "timeZone": "UTC"}, "timeZone", "did you mean timezone"),
@@ -125,8 +125,8 @@ def test_schedules_are_listed_by_status_and_next_run(world):
         ({"cron": "* * 2 8-14 3 */7", "timezone": "America/New_York"}, "cron", "skip all its"),
     ],
 )
-def test_bad_terms_are_refused_and_store_nothing(local, terms, field, words):
-    answer = local.call("PUT", PATH, {"action": "system/echo", **terms})
+def test_a_bad_spec_is_refused_and_stores_nothing(local, spec, field, words):
+    answer = local.call("PUT", PATH, {"action": "system/echo", **spec})
     assert (answer.status, answer.error["field"]) == (400, field)
     assert words in answer.error["message"]
     assert local.items("/schedules") == []
@@ -135,9 +135,9 @@ def test_bad_terms_are_refused_and_store_nothing(local, terms, field, words):
 def test_with_schedules_turned_off_only_one_shot_jobs_run(world, report):
     report.put(every="1m")
     world.restart(SCHEDULED_UPDATES_ENABLED="false")
-    terms, period = {"action": "chat/send", "every": "1m"}, {"from": world.now, "to": world.now}
+    spec, period = {"action": "chat/send", "every": "1m"}, {"from": world.now, "to": world.now}
     for request in [
-        *(("GET", "/schedules"), ("GET", PATH), ("PUT", PATH, terms), ("DELETE", PATH)),
+        *(("GET", "/schedules"), ("GET", PATH), ("PUT", PATH, spec), ("DELETE", PATH)),
         *(("POST", f"{PATH}/{verb}") for verb in ("pause", "resume", "run")),
         ("POST", f"{PATH}/backfill", period),
         ("POST", "/preview", {"every": "1m"}),

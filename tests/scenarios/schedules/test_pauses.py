@@ -18,7 +18,7 @@ def test_resuming_after_a_paused_occurrence_waits_for_the_next(world, report):
 
 def test_an_edit_keeps_the_status_unless_it_says_enabled(report):
     assert report.put(every="1m", enabled=False)["status"] == "paused"
-    del report.terms["enabled"]
+    del report.spec["enabled"]
     assert report.put(every="2m")["status"] == "paused"
     assert report.put(enabled=True)["nextRunAt"] == at("08:02")
 
@@ -33,11 +33,11 @@ def test_a_brief_pause_neither_loses_nor_doubles_the_next_occurrence(world, repo
 
 
 @pytest.mark.parametrize(
-    ("terms", "answers"), [({"jitterSeconds": 100}, []), ({}, [500])], ids=["jitter", "retry"]
+    ("spec", "answers"), [({"jitterSeconds": 100}, []), ({}, [500])], ids=["jitter", "retry"]
 )
-def test_a_pause_holds_a_waiting_job_until_the_resume(world, report, terms, answers):
+def test_a_pause_holds_a_waiting_job_until_the_resume(world, report, spec, answers):
     world.receiver.answers = list(answers)
-    report.put(cron="1 8 * * *", **terms)
+    report.put(cron="1 8 * * *", **spec)
     world.advance("1m")
     report.post("pause")
     world.advance("2m")
@@ -60,13 +60,13 @@ def test_a_pause_lets_the_running_job_end_and_holds_the_queue(world, report):
 
 @pytest.mark.parametrize("paused_for", ["1s", "2m"])
 @pytest.mark.parametrize(
-    ("terms", "answers"), [({"jitterSeconds": 100}, []), ({}, [500])], ids=["jitter", "retry"]
+    ("spec", "answers"), [({"jitterSeconds": 100}, []), ({}, [500])], ids=["jitter", "retry"]
 )
-def test_a_job_set_aside_by_a_pause_does_not_overlap_a_manual_run(
-    world, report, terms, answers, paused_for
+def test_a_job_held_by_a_pause_does_not_overlap_a_manual_run(
+    world, report, spec, answers, paused_for
 ):
     world.receiver.answers = list(answers)
-    report.put_slow(cron="1 8 * * *", **terms)
+    report.put_slow(cron="1 8 * * *", **spec)
     world.advance("1m")
     report.post("pause")
     world.advance(paused_for)

@@ -80,22 +80,22 @@ def _upgrade_runs(schedule: Fields, stored: dict[str, list[Any]]) -> None:
     """Format 1 listed every unfinished job. Those that wait become a backlog yet to be written."""
     runs = [_OldRun(job_id, *fields) for job_id, fields in stored.items()]
 
-    def set_aside(run: _OldRun) -> bool:
+    def is_paused(run: _OldRun) -> bool:
         return bool(schedule.get("paused")) and not run.despite_pause and "ended" not in schedule
 
     active = [run for run in runs if not run.waiting]
-    current = next((run for run in active if run.state == "running" or not set_aside(run)), None)
+    current = next((run for run in active if run.state == "running" or not is_paused(run)), None)
     schedule["current"] = current and current.upgraded()
     schedule["alongside"] = len(active) - bool(current)
     schedule["runningAlongside"] = sum(run.state == "running" for run in active if run != current)
-    # A job of format 1 has a pause count of 0, so a count of 1 holds it. Where a pause has set some
-    # aside and let others run, all are held: a late run is better than one during a pause.
-    schedule["pauseCount"] = int(any(map(set_aside, active)))
+    # A job of format 1 has a pause count of 0, so a count of 1 holds it. Where a pause has stopped
+    # some and let others run, all are held: a late run is better than one during a pause.
+    schedule["pauseCount"] = int(any(map(is_paused, active)))
 
     waiting = [run for run in runs if run.waiting]
-    waiting.sort(key=lambda run: (not set_aside(run), not run.fate))
+    waiting.sort(key=lambda run: (not is_paused(run), not run.fate))
     schedule["unwritten"] = unwritten = [run.upgraded(n) for n, run in enumerate(waiting)]
-    held = sum(map(set_aside, waiting))
+    held = sum(map(is_paused, waiting))
     for name, head, tail in (("held", 0, held), ("backlog", held, len(waiting))):
         schedule[name] = Backlog(head, tail, Counter(run.kind for run in unwritten[head:tail]))
     if ended := schedule.get("ended"):

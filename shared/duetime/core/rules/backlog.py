@@ -39,7 +39,7 @@ def remove(schedule: Schedule, entry: Run, effects: Effects) -> Schedule:
 
 
 def hold_all(schedule: Schedule) -> Schedule:
-    """A pause sets aside all that waits. What is asked for afterwards goes ahead of it."""
+    """A pause holds all that waits. What is asked for afterwards goes ahead of it."""
     whole = release_all(schedule).backlog
     return replace(schedule, held=whole, backlog=Backlog(whole.tail, whole.tail))
 

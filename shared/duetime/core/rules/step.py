@@ -146,7 +146,7 @@ def _job_came_due(
         had_turn = schedule.current and schedule.current.job_id == event.job.id
         schedule = pauses.pause_automatically(schedule, breach, now, effects)
         if had_turn and not schedule.current:
-            return schedule  # The pause has set it aside.
+            return schedule  # The pause holds it.
     return _end_or_hold(schedule, event.job, effects)
 
 
