@@ -29,7 +29,7 @@ PRICES = {
 # The simulation says nothing of how long a function runs, so that is assumed.
 MS_AN_INVOCATION, MS_AN_AWS_CALL, MS_A_TARGET = 40, 2, 100
 TICKS_A_MONTH = 30 * 24 * 60
-# For each of three event sources, five long polls of 20 s on an empty queue, which the simulation doesn't make.
+# Five long polls of 20 s on each of three empty queues, which the simulation doesn't make.
 POLLS_A_TICK = 3 * 5 * 3
 # A million a month, evenly.
 SPACING = 2600

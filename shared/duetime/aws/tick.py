@@ -15,7 +15,7 @@ from duetime.aws.queue import Key
 from duetime.core.errors import Invalid
 from duetime.core.limits import SECOND
 from duetime.core.models.reports import DispatchCounts
-from duetime.service.engine.dispatch import claim, open_lanes, passes
+from duetime.service.engine.dispatch import Covered, claim, open_lanes, passes
 
 log = logging.getLogger("duetime")
 
@@ -32,6 +32,7 @@ class Dispatcher:
     def __init__(self, installation: Installation) -> None:
         self.runtime = installation.runtime()
         self._shards = installation.store.shards
+        self._covered: Covered = {}
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, int]:
         runtime = self.runtime
@@ -47,6 +48,8 @@ class Dispatcher:
 
     def _tick(self, lanes: list[str], context: LambdaContext) -> DispatchCounts:
         """A lane that fails does so after the others are done, and leaves no heartbeat."""
+        now = self.runtime.clock.now()
+        self._covered = {key: at for key, at in self._covered.items() if at > now}
         with ThreadPoolExecutor(_LANES_AT_ONCE) as pool:
             drains = [pool.submit(self._drain, lane, context) for lane in lanes]
         counts, ages = zip(*(drain.result() for drain in drains), strict=True)
@@ -58,7 +61,7 @@ class Dispatcher:
     def _drain(self, lane: str, context: LambdaContext) -> tuple[DispatchCounts, int]:
         """Its counts, and how long its oldest record has been overdue."""
         total = DispatchCounts()
-        for counts in passes(self.runtime, lane):
+        for counts in passes(self.runtime, lane, covered=self._covered):
             total += counts
             if context.get_remaining_time_in_millis() < _RESERVE:
                 break

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from random import getrandbits
-from typing import cast
 
 from duetime.core.errors import Unreadable
 from duetime.core.records import packing
@@ -90,7 +89,12 @@ class Change:
         self._remember: tuple[Known, Iterable[str]] | None = None
 
     def read(self, key: str) -> Record | None:
-        record = self.written[key] if key in self.written else self.snapshot.read(key)
+        if key in self.written:
+            record = self.written[key]
+        elif seen := self.snapshot.known.get(key):
+            record = seen[1]
+        else:
+            record = self.snapshot.read(key)
         # A store removes expired records in its own time.
         expired = record and record.expires_at and record.expires_at <= self.snapshot.settled_time
         return None if expired else record
@@ -103,7 +107,7 @@ class Change:
             return None
 
     def get(self, kind: type[R], tenant: str, id: str) -> R | None:
-        return cast("R | None", self.read(kind.key_of(tenant, id)))
+        return self.read(f"{kind.kind}/{tenant}/{id}")  # type: ignore[return-value]
 
     def require(self, kind: type[R], tenant: str, id: str) -> R:
         if record := self.get(kind, tenant, id):

@@ -86,6 +86,9 @@ class Backlog(Value, frozen=True):
     tail: int = 0
     counts: dict[RunKind, int] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self.counts)
+
     def __len__(self) -> int:
         return sum(self.counts.values())
 

@@ -22,6 +22,15 @@ def wake_times(record: Record, now: int, until: int) -> list[int]:
     return [due, *islice(later, max(_runs_left(record) - (due == record.next_at), 0))]
 
 
+def only_time(record: Record, until: int, lookahead: int) -> int | None:
+    """Its due time, if that is by `until` and no tick before then could claim a further one."""
+    if not record.due or (due := record.due.at) > until:
+        return None
+    following = record.recurrence.following(due) if isinstance(record, Schedule) else None
+    continues = isinstance(record, Schedule) and record.continue_at
+    return None if continues or (following and following <= due + lookahead) else due
+
+
 def unclaimed_times(record: Record, now: int, until: int) -> list[int]:
     times, claim = wake_times(record, now, until), record.claim
     if not times or not claim:
