@@ -174,3 +174,13 @@ def test_a_schedules_damaged_job_is_erased_and_the_backlog_goes_on(world, report
     world.advance("3m")
     assert report.statuses == ["succeeded"] * 2
     assert report.post("run")["status"] == "pending"
+
+
+def test_a_schedule_with_a_damaged_entry_in_its_backlog_can_be_deleted(world, report):
+    report.put(cron="@hourly")
+    report.backfill(at("03:00"), at("07:00"))
+    damage(world, stores.keys(world, "backlog/")[1])
+    world.let_indexes_catch_up()
+    report.delete()
+    assert set(report.statuses) == {"cancelled"}
+    assert stores.keys(world, "backlog/") + stores.keys(world, "schedule/") == []

@@ -67,7 +67,7 @@ def chunks(items: Iterable[T], size: int) -> list[list[T]]:
 
 
 def tries(clock: Clock) -> Iterator[None]:
-    """For the retries that the SDK doesn't make: one turn for each, after a growing pause."""
+    """For the retries that the SDK doesn't make: it yields for each try, after a growing pause."""
     yield
     for failed in range(1, _TRIES):
         clock.sleep(uniform(0, 10 * 2**failed))

@@ -28,7 +28,7 @@ from duetime.service.ports import Clock, IndexEntry, Listing
 log = logging.getLogger("duetime")
 
 # The pools that ticks read.
-POOLS = (lanes.JOBS, lanes.SCHEDULES, lanes.RUNNING, lanes.GATES, lanes.TOMBSTONES)
+POOLS = (lanes.JOBS, lanes.SCHEDULES, lanes.RUNNING, lanes.GATES, lanes.CHORES)
 _KEYS_A_READ = 100
 
 

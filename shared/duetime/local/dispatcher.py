@@ -17,7 +17,7 @@ from duetime.service.engine.engine import Engine, Result, is_open
 
 log = logging.getLogger("duetime")
 
-# The most records that one cycle looks at, and the least that a tenant gets when it is its turn.
+# The most records that one cycle looks at, and the least that a tenant gets of them.
 _BATCH = 256
 _LEAST_SHARE = 4
 _AFTER_FAILURE_SECONDS = 0.5
@@ -128,7 +128,7 @@ class Dispatcher:
         self._has_more = len(refused) < len(due) and bool(due_lanes.ready)
 
     def _take_due(self) -> dict[str, str]:
-        """Keys that are due, with their lanes. Tenants take turns, and so do a tenant's lanes."""
+        """Keys that are due, with their lanes. Tenants alternate, and so do a tenant's lanes."""
         ready = self._timer.lanes.ready
         share = max(_BATCH // (len(ready) or 1), _LEAST_SHARE)
         due: dict[str, str] = {}
@@ -153,7 +153,7 @@ class Dispatcher:
         if not is_open(self._engine.runtime.settings, lane):
             due_lanes.emptied(lane, FOREVER)
             return []
-        lag = now - self._housekeeping.expiry_time() if lane == lanes.TOMBSTONES else 0
+        lag = now - self._housekeeping.expiry_time() if lane == lanes.CHORES else 0
         entries = self._store.due(lane, FOREVER, None, room + 1)
         keys = [entry.key for entry in entries[:room] if entry.sort + lag <= now]
         next_at = entries[len(keys)].sort + lag if len(entries) > len(keys) else FOREVER

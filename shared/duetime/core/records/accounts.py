@@ -51,7 +51,7 @@ class Erasure(Record, frozen=True, kw_only=True):
 
     @property
     def due(self) -> Due:
-        return Due(lanes.TOMBSTONES, self.at)
+        return Due(lanes.CHORES, self.at)
 
 
 class Plan(Record, frozen=True, kw_only=True):

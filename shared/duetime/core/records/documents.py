@@ -31,4 +31,4 @@ class BlobTombstone(Record, frozen=True, kw_only=True):
 
     @property
     def due(self) -> Due:
-        return Due(lanes.TOMBSTONES, self.remove_at)
+        return Due(lanes.CHORES, self.remove_at)

@@ -24,7 +24,7 @@ class Gate(Record, frozen=True, kw_only=True):
     has_waiting: bool = False
     parked_at: int = 0
     admit_at: int | None = None
-    # The tenant whose job was admitted last, so that tenants take turns.
+    # The tenant whose job was admitted last, so that tenants alternate.
     last_tenant: str = ""
 
     failures_in_a_row: int = 0

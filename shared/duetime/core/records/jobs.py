@@ -181,4 +181,4 @@ class ExpiryTimer(Record, frozen=True, kw_only=True):
 
     @property
     def due(self) -> Due:
-        return Due(lanes.TOMBSTONES, self.at)
+        return Due(lanes.CHORES, self.at)

@@ -1,4 +1,4 @@
-"""The lanes of the due index. Records in one lane are taken in order, and lanes take turns.
+"""The lanes of the due index. Records in one lane are taken in order, and lanes alternate.
 
 | lane                                | what is in it                                      |
 | job/TENANT/ACTION                   | one-shot jobs                                      |
@@ -7,7 +7,7 @@
 | waiting/OWNER/ACTION/TENANT         | jobs that the action's gate has yet to admit       |
 | running                             | the deadlines of attempts                          |
 | gate                                | actions' gates                                     |
-| litter                              | blobs' tombstones, and jobs' expiry timers         |
+| litter                              | chores: tombstones, expiries, roll-ups, erasures   |
 
 A job that crashes may have caused has `/suspect` after its lane, so that it holds up no others.
 """
@@ -22,7 +22,7 @@ SCHEDULES = "schedule"
 WAITING = "waiting"
 RUNNING = "running"
 GATES = "gate"
-TOMBSTONES = "litter"
+CHORES = "litter"
 
 
 class Lane(NamedTuple):

@@ -65,7 +65,7 @@ class RollUp(Record, frozen=True, kw_only=True):
 
     @property
     def due(self) -> Due:
-        return Due(lanes.TOMBSTONES, self.at)
+        return Due(lanes.CHORES, self.at)
 
 
 class Subtotal(Record, frozen=True, kw_only=True):

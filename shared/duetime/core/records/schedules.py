@@ -146,7 +146,7 @@ class Schedule(Record, frozen=True, kw_only=True):
     running_alongside: int = 0
     # The job that was running when the schedule was cancelled and started afresh.
     leftover_job: str | None = None
-    # The runs that wait for the turn, and those that a pause has set aside.
+    # The runs that wait for the turn, and those that a pause holds.
     backlog: Backlog = EMPTY_BACKLOG
     held: Backlog = EMPTY_BACKLOG
     dismissal: Dismissal | None = None

@@ -1,4 +1,4 @@
-"""Freeing a schedule from a damaged job that a user has erased."""
+"""Freeing a schedule from the damaged records of its jobs and its backlog."""
 
 from functools import partial
 from typing import get_args
@@ -20,6 +20,16 @@ def free_turn_of(runtime: Runtime, tenant: str, job_id: str) -> None:
     for schedule in everything(runtime, Schedule, Listing(Index.BY_OWNER, names)):
         if schedule.current and schedule.current.job_id == job_id:
             runtime.change(partial(_free_turn, schedule.key, job_id))
+
+
+def drop_if_stuck(tenant: str, schedule_id: str, change: Change) -> bool:
+    """A deleted schedule whose backlog has met a damaged record goes without working it off."""
+    schedule = change.read_if_sound(Schedule.key_of(tenant, schedule_id))
+    if not isinstance(schedule, Schedule) or schedule.ended != "deleted":
+        return False
+    if stuck := (schedule.continue_at or 0) > change.now:
+        change.delete(schedule.key)
+    return stuck
 
 
 def _free_turn(key: str, job_id: str, change: Change) -> None:

@@ -99,7 +99,7 @@ def _sources(store: Store, tenant: str) -> list[Listing | str]:
     return [
         *(Listing(Index.BY_OWNER, each) for each in names),
         Listing(Index.EXTRA, [Gate.listing(tenant)]),
-        *store.lanes(lanes.TOMBSTONES),
+        *store.lanes(lanes.CHORES),
     ]
 
 

@@ -18,6 +18,7 @@ from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.access import Caller
 from duetime.service.change import Change
+from duetime.service.engine import damage
 from duetime.service.engine.apply import with_action_of
 from duetime.service.engine.transitions import update_job, update_schedule
 from duetime.service.lookups import account_of, plan_of, schedule_of, tenant_of
@@ -131,7 +132,10 @@ def end(caller: Caller, schedule_id: str, decide: Callable[[Change], T]) -> T:
     except Unreadable:
         untracked = True
     result = change_schedule(caller, schedule_id, decide)
-    if untracked:
+    if (
+        caller.runtime.change(partial(damage.drop_if_stuck, caller.tenant, schedule_id))
+        or untracked
+    ):
         _update_untracked_jobs(caller, schedule_id)
     return result
 
