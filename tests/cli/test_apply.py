@@ -107,6 +107,13 @@ def test_an_export_moves_to_another_tenant_given_its_secrets(apply, duetime, loc
     assert duetime("export --with-paths --tenant acme") == export
 
 
+def test_an_export_states_the_content_type_since_it_decides_the_body(duetime):
+    duetime("action set chat/send --header 'content-type: text/plain' --header 'X-Key: secret'")
+    export = duetime("export")
+    assert "content-type: text/plain" in export
+    assert "X-Key: ${CHAT_SEND_X_KEY:keep}" in export
+
+
 def test_a_grace_equal_to_the_default_is_still_the_users_own(apply, duetime):
     apply(schedule("graceSeconds: 300"))
     assert "graceSeconds: 300" in duetime("export")

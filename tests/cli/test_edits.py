@@ -84,6 +84,13 @@ def test_an_action_is_paused_and_resumed(duetime, local):
     assert local.get("/actions/chat/send")["status"] == "ok"
 
 
+def test_a_job_of_a_paused_action_says_what_it_waits_for(duetime, local):
+    duetime("action pause chat/send")
+    assert duetime("run chat send").endswith(" is due now\n")
+    local.advance("1s")
+    assert "waits for resume" in duetime("job list")
+
+
 def test_a_rotation_prints_the_new_secret_alone(duetime, local):
     result = duetime.run("action rotate-secret chat/send --overlap 2h")
     assert result.stdout.strip() == local.get("/actions/chat/send")["signingSecret"]

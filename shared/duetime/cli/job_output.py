@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import typer
 
-from duetime.cli.layout import compact, count, facts, long_time, relative
+from duetime.cli.layout import compact, count, facts, long_time, relative, short_time
 from duetime.cli.session import Session
 from duetime.cli.terminal import plain, progress, say
 from duetime.core.errors import DuetimeError, Unavailable
@@ -36,9 +36,9 @@ def _ticket_line(session: Session, ticket: Ticket) -> str:
     if ticket.status != "pending":
         return f"{ticket.job_id} was made by an earlier request. Its status is {ticket.status}"
     if not ticket.scheduled:
-        return f"{ticket.job_id} runs now"
+        return f"{ticket.job_id} is due now"
     due = to_datetime(ticket.run_at_ms)
-    verb = "runs at" if due > datetime.now(UTC) else "runs now; it was due"
+    verb = "runs at" if due > datetime.now(UTC) else "was due"
     return f"{ticket.job_id} {verb} {long_time(due)}"
 
 
@@ -71,6 +71,11 @@ def _progress_line(job: JobView) -> str:
 
 def status_of(job: JobView) -> str:
     return "retrying" if job.retrying else job.status
+
+
+def run_at_of(job: JobView) -> str | None:
+    """A job that is held back has no time yet, so a list gives the reason in its place."""
+    return f"waits for {job.waiting_for}" if job.waiting_for else short_time(job.run_at)
 
 
 def _waiting_for(job: JobView) -> str | None:

@@ -10,7 +10,7 @@ import typer
 from duetime.cli import job_output
 from duetime.cli.bulk import DryRun, change_jobs, is_bulk
 from duetime.cli.fields import Fields, model_options
-from duetime.cli.layout import count, short_time
+from duetime.cli.layout import count
 from duetime.cli.lists import fetch, show_list
 from duetime.cli.options import (
     All,
@@ -50,7 +50,7 @@ def list_jobs(
         session,
         fetch(jobs, None if all else limit, cursor),
         ("JOB", "ACTION", "STATUS", "RUN AT (LOCAL)"),
-        lambda job: (job.job_id, job.action, job_output.status_of(job), short_time(job.run_at)),
+        lambda job: (job.job_id, job.action, job_output.status_of(job), job_output.run_at_of(job)),
         empty="No such jobs." if fields else "No jobs yet. Try `duetime run --help`.",
         wraps="ACTION",
     )

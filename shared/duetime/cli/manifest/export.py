@@ -59,11 +59,12 @@ def _entry(view: ActionView | ScheduleView) -> Spec:
 def _action(view: ActionView, with_paths: bool, references: set[str]) -> Spec:
     entry = _entry(view)
     if url := (target := entry["target"]).get("url"):
-        # A key that can't read the signing secret was shown only the URL's origin.
+        # A key that can't read the signing secret was shown only the origin and headers' names.
         if not view.signing_secret or _may_hold_secret(url, with_paths):
             target["url"] = new_reference(f"{view.name} url", references)
         for header in target.get("headers", ()):
-            target["headers"][header] = new_reference(f"{view.name} {header}", references)
+            if not view.signing_secret or header.lower() != "content-type":
+                target["headers"][header] = new_reference(f"{view.name} {header}", references)
     return entry
 
 
