@@ -87,7 +87,7 @@ def list_tenants(caller: Caller, query: PageQuery) -> Page[TenantView]:
 
 @needs("operator")
 def put_plan(caller: Caller, code: str, body: PlanRequest) -> PlanView:
-    """Create or replace a plan. Schedules meet the new terms at their next run."""
+    """Create or replace a plan. Schedules are checked against it at their next run."""
     plan = Plan(
         tenant=GLOBAL,
         id=code,
