@@ -58,7 +58,8 @@ class Worker:
         """Only a malformed message fails, as one that fails is hidden for a long time."""
         records = event["Records"]
         parsed = {r["messageId"]: parse_message(r["messageId"], r["body"]) for r in records}
-        invocation = Invocation(self, context, self.overflow.has_arn(records[0]["eventSourceARN"]))
+        is_overflow = any(self.overflow.has_arn(record["eventSourceARN"]) for record in records)
+        invocation = Invocation(self, context, is_overflow)
         self.loop.run_until_complete(invocation.work([*filter(None, parsed.values())]))
         failed = [id for id, message in parsed.items() if not message]
         return {"batchItemFailures": [{"itemIdentifier": id} for id in failed]}
