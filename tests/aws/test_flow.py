@@ -35,12 +35,14 @@ def test_a_partner_gets_its_rate_and_no_more(limited, takes):
     assert limited.most_running["worker"] == 5
 
 
-def test_a_partner_whose_limits_are_not_set_loses_nothing(limited):
-    limited.target = Partner(100)
-    submit_to_many_workers(limited, 100)
+@pytest.mark.parametrize("submit", [submit_to_many_workers, submit_many])
+def test_a_partner_whose_limits_are_not_set_loses_nothing(limited, submit):
+    """Each worker learns from the gate that another was throttled, and starts slowly."""
+    limited.target = Partner(200)
+    submit(limited, 100)
     limited.advance("2m")
     assert statuses(limited) == {"succeeded": 100}
-    assert len(limited.receiver.calls) < 3 * 100
+    assert len(limited.receiver.calls) < 2.5 * 100
 
 
 @pytest.mark.parametrize(("rate", "spacing"), [("2/s", 500), ("30/m", 2000), ("1/m", MINUTE)])

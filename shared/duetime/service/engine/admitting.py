@@ -52,6 +52,8 @@ class Admitter:
         """When the job's attempt may be sent. None if it may not begin now."""
         key, now = job.key, change.now
         gate = gates.find_gate(change, action.tenant, action.id)
+        if gate:
+            self.capacity.note_hold(action, gate.held_until, now)
         if key in self._answers:
             return self._answered(change, job, action, gate)
         if not admission.is_open(action, gate, now):
@@ -174,6 +176,7 @@ class Admitter:
         room = min(admission.room(action, gate, now), _MOST_ADMITTED)
         if not room and gate.has_waiting:
             return admission.with_waiting(action, gate, now), {}
+        self.capacity.note_hold(action, gate.held_until, now)
         count = min(room, self.capacity.room(gate.tenant, action.key) + _SPARE_JOBS)
         jobs, more = gates.first_waiting(change, self._runtime.store, gate, max(count, 1))
         if not jobs and not more:

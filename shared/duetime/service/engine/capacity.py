@@ -42,6 +42,8 @@ class Load:
     used_at: int = 0
     last_send: float = 0
     may_be_edited: bool = False
+    # The end of the last hold that this process has seen at the action's gate.
+    hold_seen: int = 0
 
     def learn(self, outcome: Outcome) -> None:
         """Each good answer adds one to the limit, and each sign of overload takes one away."""
@@ -112,6 +114,15 @@ class Capacity:
         load.under_way += 1
         load.peak, load.used_at = max(load.peak, load.under_way), now
         return True
+
+    def note_hold(self, action: Action, held_until: int, now: int) -> None:
+        """If only other processes have been throttled, this one grows again from what it uses."""
+        if held_until < now - _FORGOTTEN_AFTER or action.spec.concurrency:
+            return
+        load = self._load_of(action, now)
+        if load.hold_seen != held_until and load.threshold == MAX_CONCURRENCY:
+            load.limit = min(load.limit, max(load.peak, 1))
+        load.hold_seen, load.used_at = held_until, now
 
     def weigh(self, job_key: str, size: int) -> None:
         """Counts a large payload against the bytes that may be in flight."""
