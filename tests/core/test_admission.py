@@ -144,6 +144,6 @@ def test_what_follows_a_release(more, recovered, next_part):
     ],
 )
 def test_what_an_answer_teaches_about_concurrency(concurrency, limit, peak, outcome, learned):
-    load = Load(action(concurrency=concurrency), limit, peak=peak)
+    load = Load(action(concurrency=concurrency), 64, limit, peak=peak)
     load.learn(outcome)
     assert load.limit == learned
