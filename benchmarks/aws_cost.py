@@ -3,6 +3,8 @@
 Run it as `python -m benchmarks.aws_cost`. It prints the tables of docs/aws-costs.md.
 """
 
+import json
+import re
 import statistics
 from collections import Counter
 from contextlib import closing
@@ -26,6 +28,12 @@ PRICES = {
     "Lambda invocations": 0.20,
     "Lambda GB-seconds": 13.3334,
 }
+# Beside those: a GB of logs, and a month of a GB in the table with its point-in-time recovery.
+LOG_GB, TABLE_GB = 0.50, 0.25 + 0.20
+# What DynamoDB adds to an item, and what an entry in an index takes.
+ITEM_OVERHEAD, INDEX_ENTRY = 100, 250
+# For a month.
+SECRET, DASHBOARD, ALARM_METRIC, CUSTOM_METRIC = 0.40, 3, 0.10, 0.30
 # The simulation says nothing of how long a function runs, so that is assumed.
 MS_AN_INVOCATION, MS_AN_AWS_CALL, MS_A_TARGET = 40, 2, 100
 TICKS_A_MONTH = 30 * 24 * 60
@@ -50,6 +58,7 @@ class Meter:
         reading = account.bill.copy()
         reading["AWS calls"] = account.calls.total() - reading["Lambda invocations"]
         reading["workers"] = account.calls["worker", "invoked"]
+        reading["log bytes"] = len(self.cloud.lambdas.output.getvalue())
         reading["runs"] = len(self.cloud.receiver.calls)
         reading["ticks"] = sum("Ticks" in line for line in self.cloud.printed)
         return reading
@@ -135,12 +144,36 @@ def one_tick(cloud):
 def per_run(cloud, workload):
     """Less what its ticks would have cost with nothing to do, which the idle month holds."""
     idle, used = one_tick(cloud), workload(cloud).used()
-    return {name: (used[name] - idle[name] * used["ticks"]) / used["runs"] for name in PRICES}
+    names = (*PRICES, "log bytes")
+    units = {name: (used[name] - idle[name] * used["ticks"]) / used["runs"] for name in names}
+    return units | {"stored bytes": stored_bytes(cloud)}
+
+
+def stored_bytes(cloud):
+    """What one run leaves in the table: its job, and its ledger entry if it has one."""
+    sizes = {key.partition("/")[0]: (key, size) for key, size in cloud.table.written}
+    total = 0
+    for key, size in filter(None, map(sizes.get, ("job", "ledger"))):
+        listings = sum(name.startswith("list") for name in cloud.table.item(key))
+        total += size + ITEM_OVERHEAD + listings * INDEX_ENTRY
+    return total
 
 
 def idle_month(cloud):
     tick = one_tick(cloud) + Counter({"SQS requests": POLLS_A_TICK})
-    return {name: tick[name] * TICKS_A_MONTH / 1e6 for name in PRICES}
+    return {name: tick[name] * TICKS_A_MONTH / 1e6 for name in (*PRICES, "log bytes")}
+
+
+def fixed_charges(stack):
+    alarms = stack.all("CloudWatch::Alarm")
+    watched = sum(sum("MetricStat" in m for m in each.get("Metrics", ())) or 1 for each in alarms)
+    shown = json.dumps(stack.one("CloudWatch::Dashboard"))
+    custom = len(set(re.findall(r'Duetime\\",\s*\\"(\w+)', shown)))
+    total = SECRET + DASHBOARD + watched * ALARM_METRIC + custom * CUSTOM_METRIC
+    return (
+        f"Fixed charges for the secret, the dashboard, {watched} metrics under alarms and "
+        f"{custom} custom metrics: ${total:.2f} a month"
+    )
 
 
 def item_sizes(cloud):
@@ -209,6 +242,8 @@ def print_table(columns):
         row(name, lambda units, name=name: f"{units[name]:.3f}")
     row("requests alone", lambda units: f"${dollars(units, 'Lambda GB-seconds'):.2f}")
     row("**with Lambda's time**", lambda units: f"**${dollars(units):.2f}**")
+    row("logs, on top", lambda units: f"${units['log bytes'] / 1000 * LOG_GB:.2f}")
+    row("a month's storage, on top", lambda u: f"${u.get('stored bytes', 0) / 1000 * TABLE_GB:.2f}")
 
 
 def main():
@@ -223,6 +258,7 @@ def main():
     columns = {name: measured(per_run, workload) for name, workload in WORKLOADS.items()}
     print_table(columns | {"an idle month": measured(idle_month)})
     print()
+    print(fixed_charges(stack))
     for measure in (item_sizes, middling_payload, large_payload, tick_on_a_full_table):
         print(measured(measure))
     print(measured(lateness, double_ticks=0.1, repeated_messages=0.1))
