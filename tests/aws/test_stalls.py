@@ -38,7 +38,7 @@ def test_workers_that_run_out_of_time_together_hold_up_nothing(limited):
     keep_every_worker_waiting(limited)
     pulse(limited, 75)
     assert_pulse_kept_time(limited, 75)
-    assert limited.most_running["worker"] > 5
+    assert limited.account.calls["worker", "invoked"] >= 10
 
 
 @pytest.mark.parametrize("timeout", [30, 840])
