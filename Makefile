@@ -36,7 +36,9 @@ bench: .venv/.bench .venv/.dev .venv/.bullmq
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.interfaces
 	$(BIN)/python -m benchmarks.cold_import
+	$(BIN)/python -m benchmarks.flow
 	$(BIN)/python -m benchmarks.aws_cost
+	$(BIN)/python -m benchmarks.aws_limits
 
 soak: .venv/.runtime
 	$(BIN)/python -m benchmarks.soak

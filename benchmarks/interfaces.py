@@ -82,6 +82,9 @@ def measure(folder: Path, receiver: str) -> Figures:
         figures = {f"GET {path}": duetime.time("GET", path) for path in READS}
         figures |= time_console(duetime)
         figures |= {f"duetime {line}": time_command(folder, line) for line in COMMANDS}
+        exported = subprocess.check_output([COMMAND, "export"], cwd=folder)
+        (folder / "exported.yaml").write_bytes(exported)
+        figures["duetime apply, with nothing changed"] = time_command(folder, "apply exported.yaml")
         figures |= time_client("by URL", Client(duetime.url, KEY))
         figures |= time_client("by folder", Client(path=folder))
         return figures | {name: duetime.time(*call) for name, call in WRITES.items()}
