@@ -104,6 +104,9 @@ def audit(
     runs = {id: each for id, each in jobs.items() if each["scheduleId"]}
     bills = Counter(entry["jobId"] for entry in duetime.items("/usage"))
     seen = {each.job_id for each in received}
+    for each in jobs.values():
+        if each["status"] != "succeeded":
+            print(each)
     return {
         "jobs accepted": len(accepted),
         "scheduled runs": len(runs),
