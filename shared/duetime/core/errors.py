@@ -74,6 +74,10 @@ class Contended(DuetimeError):
     status, code = 503, "CONTENDED"
 
 
+# The failures after which the same change can simply be tried again.
+TRANSIENT = Unavailable, Contended
+
+
 class Unreadable(DuetimeError):
     """Stored data is damaged, or was written by a newer release."""
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Contended, Unavailable
+from duetime.core.errors import TRANSIENT
 from duetime.core.limits import FOREVER
 from duetime.core.models.reports import DispatchCounts
 from duetime.core.records.base import Claim, Record
@@ -57,7 +57,7 @@ def claim(
     for key, result in zip(keys, results, strict=True):
         if isinstance(result, Exception):
             failed += 1
-            if not isinstance(result, Unavailable | Contended):
+            if not isinstance(result, TRANSIENT):
                 set_aside(runtime, key, result)
             continue
         record, times = result

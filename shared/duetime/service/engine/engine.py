@@ -10,7 +10,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Contended, Unavailable
+from duetime.core.errors import TRANSIENT, Unavailable
 from duetime.core.limits import FOREVER, MINUTE
 from duetime.core.records import lanes
 from duetime.core.records.accounts import Erasure, Plan, Tenant
@@ -121,11 +121,11 @@ class Engine:
         # An outcome waits for its gate, where its place would otherwise stay taken.
         unsaved, ready = list[Result](), list[Result]()
         for each, error in zip(by_action.values(), errors, strict=True):
-            (unsaved if isinstance(error, Unavailable | Contended) else ready).extend(each)
+            (unsaved if isinstance(error, TRANSIENT) else ready).extend(each)
 
         deciders = [partial(_record_answer, result) for result in ready]
         for result, error in zip(ready, self.runtime.changes(deciders, known=known), strict=True):
-            if isinstance(error, Unavailable | Contended):
+            if isinstance(error, TRANSIENT):
                 unsaved.append(result)
             elif error:
                 log.error("could not finish %s", result[0].job.key, exc_info=error)
@@ -162,7 +162,7 @@ class Engine:
             self._note_failure(key, error, begun)
 
     def _note_failure(self, key: str, error: Exception, begun: Begun) -> None:
-        if isinstance(error, Unavailable | Contended):
+        if isinstance(error, TRANSIENT):
             begun.unseen.append(key)
         else:
             set_aside(self.runtime, key, error)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from duetime.core.errors import Contended, Invalid, Unavailable, Unreadable
+from duetime.core.errors import TRANSIENT, Invalid, Unavailable, Unreadable
 from duetime.core.ids import random_id
 from duetime.core.records.base import Index
 from duetime.core.records.documents import Document
@@ -70,7 +70,7 @@ def change_schedule(caller: Caller, schedule_id: str, decide: Callable[[Change],
     while not done:
         done, more = caller.runtime.change(attempt)
     # If this fails, the change is made and the schedule is due, so the engine does the rest.
-    with suppress(Unavailable, Contended):
+    with suppress(*TRANSIENT):
         while more:
             more = caller.runtime.change(carry_on)
     return done[0]
