@@ -17,7 +17,7 @@ def prefetch(keys: Iterable[str], change: Change) -> None:
     due = [
         record
         for record in map(change.read_if_sound, keys)
-        if isinstance(record, Job | Schedule) and record.due and record.due.at <= change.now
+        if isinstance(record, Job | Schedule) and (entry := record.due) and entry.at <= change.now
     ]
     change.snapshot.fetch(key for record in due for key in _referred_to(record))
     for record in due:
