@@ -150,12 +150,12 @@ class Capacity:
     def _load_of(self, action: Action, now: int) -> Load:
         if abs(now - self._tidied_at) > _FORGOTTEN_AFTER:
             self._forget_idle(now)
-        first_limit = action.spec.concurrency or self._first_limit
+        limit = action.spec.concurrency or self._first_limit
         if not (load := self.loads.get(action.key)):
-            load = self.loads[action.key] = Load(action, self._first_limit, first_limit)
+            load = self.loads[action.key] = Load(action, self._first_limit, limit)
         elif load.action is not action:
             if load.action.spec != action.spec:
-                load.limit, load.threshold = first_limit, MAX_CONCURRENCY
+                load.limit, load.threshold = limit, MAX_CONCURRENCY
             load.action = action
         load.may_be_edited = False
         return load
