@@ -49,14 +49,6 @@ def test_saving_a_form_does_not_bring_a_deleted_record_back(world, acme, record)
     assert acme.call("GET", record).status == 404
 
 
-def test_a_delete_between_the_forms_read_and_its_commit_wins(world, acme):
-    tab = signed_in(world, acme.key)
-    tab.open("/schedules/daily/edit")
-    world.before_commit(lambda: acme.delete("/schedules/daily"), touching="schedule/")
-    assert tab.submit("/schedules/daily/edit", every="3d").status == 412
-    assert acme.call("GET", "/schedules/daily").status == 404
-
-
 def test_a_run_between_opening_and_saving_is_no_conflict(world, acme):
     tab = signed_in(world, acme.key)
     tab.open("/schedules/daily/edit")

@@ -7,6 +7,9 @@ import msgspec
 from duetime.core.errors import Changed
 from duetime.core.values import Value, known_fields
 
+# Matches only a record that doesn't exist, so a PUT with it creates and never replaces.
+ABSENT = '"absent"'
+
 
 def etag_of(*settings: object) -> str:
     """The same for equal settings, whether a default was stated or left out."""
@@ -20,7 +23,7 @@ def require_match(if_match: str | None, etag: str | None, what: str) -> None:
 
     A shell strips an ETag's quotes, and a proxy that compresses marks it weak. Both still match.
     """
-    if if_match is None:
+    if if_match is None or (if_match == ABSENT and etag is None):
         return
     if etag is None:
         raise Changed(f"{what} no longer exists; to create it, leave out If-Match")

@@ -1,13 +1,12 @@
 """Actions: the list, one action with a test to send, and the form that registers one."""
 
-from contextlib import suppress
-
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form
 from duetime.console.model_forms import DURATION, Data, ModelForm
+from duetime.console.pages.choices import saving
 from duetime.console.pages.schedules import to_job
 from duetime.console.search import searched
-from duetime.core.errors import Conflict, NotFound, shown
+from duetime.core.errors import Conflict
 from duetime.core.models.actions import ActionRequest, ActionView, RotateRequest
 from duetime.core.models.base import ActionName, Request, parse
 from duetime.core.models.jobs import JobRequest
@@ -47,10 +46,11 @@ def form(request: RequestContext, service: str = "", action: str = "") -> Page:
 def save(request: RequestContext, service: str = "", action: str = "") -> Redirect:
     request.caller.require("manager", "changing an action")
     stored = _settings(_editable(request, service, action)) if service else {}
-    if not service:
-        service, action = _free_name(request)
+    if is_new := not service:
+        service, action = parse(_Naming, request.form.filled("name")).name.split("/")
     body = _FORM.parse(_without_other_targets(request.form), stored)
-    saved = actions.put_action(request.caller, service, action, body)
+    with saving(request, is_new, "name") as caller:
+        saved = actions.put_action(caller, service, action, body)
     return Redirect(f"/actions/{saved.name}", "saved")
 
 
@@ -78,17 +78,6 @@ def resume(request: RequestContext, service: str, action: str) -> Redirect:
 def delete(request: RequestContext, service: str, action: str) -> Redirect:
     actions.delete_action(request.caller, service, action)
     return Redirect("/actions", "deleted")
-
-
-def _free_name(request: RequestContext) -> tuple[str, str]:
-    name = parse(_Naming, request.form.filled("name")).name
-    service, _, action = name.partition("/")
-    with suppress(NotFound):
-        # One with no target is the operator's, and a tenant may have its own of that name.
-        if actions.get_action(request.caller, service, action).target:
-            taken = f"name: {shown(name)} is taken; choose another, or edit that one"
-            raise Conflict(taken, field="name")
-    return service, action
 
 
 def _editable(request: RequestContext, service: str, action: str) -> ActionView:

@@ -1,12 +1,16 @@
-"""What several forms share: the zones to choose from, and an id that is still free."""
+"""What several forms share: the zones to choose from, and saving a new record under a free id."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
 from duetime.console.context import RequestContext
-from duetime.core.errors import Conflict, Invalid, NotFound, shown
+from duetime.core.errors import Changed, Conflict, Invalid, shown
+from duetime.core.etags import ABSENT
 from duetime.core.models.base import NAME_RULE, is_name
+from duetime.service.access import Caller
 
 
 @cache
@@ -20,13 +24,21 @@ def zones_by_region() -> dict[str, dict[str, str]]:
     return regions
 
 
-def free_id(request: RequestContext, lookup: Callable[..., object]) -> str:
-    """PUT replaces, which is not what a form for something new should do."""
+def new_id(request: RequestContext) -> str:
     id = request.form.required("id")
     if not is_name(id):
         raise Invalid(f"id: {shown(id)} is not valid; use {NAME_RULE}", field="id")
+    return id
+
+
+@contextmanager
+def saving(request: RequestContext, is_new: bool, field: str = "id") -> Iterator[Caller]:
+    """The caller for a form's PUT. One for something new must not replace what has its name."""
+    if not is_new:
+        yield request.caller
+        return
     try:
-        lookup(request.caller, id)
-    except NotFound:
-        return id
-    raise Conflict(f"id: {shown(id)} is taken; choose another, or edit that one", field="id")
+        yield replace(request.caller, if_match=ABSENT)
+    except Changed:
+        taken = f"{shown(request.form[field])} is taken; choose another, or edit that one"
+        raise Conflict(f"{field}: {taken}", field=field) from None

@@ -5,7 +5,6 @@ from duetime.console.forms import Form
 from duetime.console.model_forms import DURATION, Data, ModelForm
 from duetime.console.pages.choices import zones_by_region
 from duetime.console.pages.schedules import to_job
-from duetime.core.etags import etag_of, require_match
 from duetime.core.models.base import parse
 from duetime.core.models.jobs import JobPatch, JobRequest, JobView
 from duetime.service.usecases import details, jobs, submissions
@@ -37,7 +36,7 @@ def edit_form(request: RequestContext, job_id: str) -> Page:
     return Page(
         "job_edit.html",
         job=job,
-        etag=_etag(job),
+        etag=jobs.job_etag(job),
         fields=_EDIT_FORM.fields,
         values=_EDIT_FORM.values(_settings(job)) | {"timezone": "UTC"},
         zones=zones_by_region(),
@@ -46,7 +45,6 @@ def edit_form(request: RequestContext, job_id: str) -> Page:
 
 def save(request: RequestContext, job_id: str) -> Redirect:
     job = jobs.get_job(request.caller, job_id)
-    require_match(request.caller.if_match, _etag(job), f"the job {job_id}")
     fields: Data = {"payload": {}, "tags": []} | _EDIT_FORM.read(
         _with_chosen_time(request.form), _settings(job)
     )
@@ -64,8 +62,3 @@ def _with_chosen_time(form: Form) -> Form:
 
 def _settings(job: JobView) -> Data:
     return {"payload": job.payload, "tags": job.tags}
-
-
-def _etag(job: JobView) -> str:
-    """The API gives a job none, but a request with the job's key can change it under a form."""
-    return etag_of(job.action, job.scheduled_for, _settings(job))

@@ -26,13 +26,14 @@ class HiddenPath(NamedTuple):
 def show(request: RequestContext, job_id: str) -> Page:
     caller = request.caller
     job = jobs.get_job(caller, job_id)
-    action = _action_of(request, job)
+    action, retry_cents = _action_of(request, job), details.retry_cents(caller, job_id)
     return Page(
         "job.html",
         job=job,
         action=action,
         hidden=_hidden_path(action, job),
-        retry_cents=details.retry_cents(caller, job_id),
+        retry_cents=retry_cents,
+        etag=jobs.job_etag(job, retry_cents),
         titles=details.schedule_titles(caller, [job.schedule_id]),
         cannot_retry=refusal(caller, jobs.retry_job, job_id),
         cannot_erase=refusal(caller, jobs.delete_job, job_id),

@@ -5,7 +5,7 @@ from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form
 from duetime.console.model_forms import DURATION, Data, ModelForm
 from duetime.console.pages import timing
-from duetime.console.pages.choices import free_id
+from duetime.console.pages.choices import new_id, saving
 from duetime.core.models.base import parse
 from duetime.core.models.schedules import ScheduleRequest, ScheduleView
 from duetime.service.usecases import details, schedules
@@ -40,12 +40,12 @@ def preview(request: RequestContext, schedule_id: str | None = None) -> Page:
 def save(request: RequestContext, schedule_id: str | None = None) -> Redirect:
     request.caller.require("editor", "changing a schedule")
     stored = _settings(_stored(request, schedule_id))
-    id = schedule_id or free_id(request, schedules.get_schedule)
+    id = schedule_id or new_id(request)
     # The box says whether to resume a paused schedule. Leaving it empty pauses nothing.
     form = request.form if request.form["enabled"] == "True" else request.form.without("enabled")
-    with timing_form.errors_at_picker(form):
+    with timing_form.errors_at_picker(form), saving(request, is_new=not schedule_id) as caller:
         body = parse(ScheduleRequest, timing_form.read(_FORM, form, stored))
-        schedules.put_schedule(request.caller, id, body)
+        schedules.put_schedule(caller, id, body)
     return Redirect(f"/schedules/{id}", "saved")
 
 

@@ -8,11 +8,11 @@ from duetime.console.filters import schedule_path
 from duetime.console.model_forms import ModelForm
 from duetime.console.paging import is_filtered
 from duetime.core.errors import Invalid
-from duetime.core.etags import require_match
 from duetime.core.models.base import Page as Listed
 from duetime.core.models.jobs import JobQuery, JobView, Ticket
 from duetime.core.models.schedules import BackfillRequest, ScheduleQuery, ScheduleStatus
 from duetime.core.records.schedules import Schedule, work_of
+from duetime.core.times import to_datetime
 from duetime.service.usecases import details, jobs, overview, runs, schedules
 from duetime.service.usecases.dry_runs import refusal
 
@@ -69,7 +69,6 @@ def resume(request: RequestContext, schedule_id: str) -> Redirect:
 
 
 def run(request: RequestContext, schedule_id: str) -> Redirect:
-    _require_unchanged(request, schedule_id)
     return to_job(runs.run_schedule(request.caller, schedule_id))
 
 
@@ -99,7 +98,6 @@ def backfill(request: RequestContext, schedule_id: str) -> Result:
     """Starts nothing until the user has confirmed the very number of runs that it will make."""
     caller = request.caller
     caller.require("editor", "a backfill")
-    _require_unchanged(request, schedule_id)
     period = _BACKFILL_FORM.parse(request.form)
     if error := refusal(caller, runs.backfill_schedule, schedule_id, period):
         raise error
@@ -107,11 +105,7 @@ def backfill(request: RequestContext, schedule_id: str) -> Result:
         raise Invalid("from: the schedule has no occurrence in this period; widen it", field="from")
     if request.form["confirmed"] != str(len(times)):
         return backfill_form(request, schedule_id, times)
-    runs.backfill_schedule(caller, schedule_id, period)
+    # A period that ends in the future must not gain an occurrence after it was counted.
+    counted = period.model_copy(update={"to": to_datetime(times[-1])})
+    runs.backfill_schedule(caller, schedule_id, counted)
     return Redirect(schedule_path(schedule_id), "backfilled")
-
-
-def _require_unchanged(request: RequestContext, schedule_id: str) -> None:
-    """A run must cost what the page said, and the schedule's billing may have changed since."""
-    etag = schedules.get_schedule(request.caller, schedule_id).etag
-    require_match(request.caller.if_match, etag, f"the schedule {schedule_id}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from duetime.api.requests import checked_path
 from duetime.console.context import Page, Redirect, RequestContext
-from duetime.console.pages.choices import free_id
+from duetime.console.pages.choices import new_id, saving
 from duetime.console.pages.usage import month_of
 from duetime.console.search import searched
 from duetime.core.errors import Invalid
@@ -46,6 +46,7 @@ def show(request: RequestContext, tenant_id: str) -> Page:
     return Page(
         "tenant.html",
         tenant=tenant,
+        etag=tenants.plan_etag(tenant.plan),
         plans=plans,
         problems=problems,
         titles={},
@@ -56,15 +57,16 @@ def show(request: RequestContext, tenant_id: str) -> Page:
 def create(request: RequestContext) -> Redirect:
     """Switches to the new tenant, since its first key is what comes next."""
     request.caller.require("operator", "creating a tenant")
-    id = free_id(request, tenants.get_tenant)
-    _set_plan(request, id)
+    id = new_id(request)
+    with saving(request, is_new=True) as caller:
+        tenants.put_tenant(caller, id, _chosen_plan(request))
     request.sessions.switch(request.caller, request.browser.token, id)
     return Redirect("/keys", "tenant-created")
 
 
 def change_plan(request: RequestContext, tenant_id: str) -> Redirect:
     request.caller.require("operator", "setting a plan")
-    _set_plan(request, tenants.get_tenant(request.caller, tenant_id).tenant_id)
+    tenants.put_tenant(request.caller, tenant_id, _chosen_plan(request))
     return Redirect(f"/tenants/{tenant_id}", "saved")
 
 
@@ -86,6 +88,5 @@ def _plans(request: RequestContext) -> list[PlanView]:
     return tenants.list_plans(request.caller, PageQuery(limit=MAX_PAGE)).items
 
 
-def _set_plan(request: RequestContext, tenant_id: str) -> None:
-    body = parse(TenantRequest, {"plan": request.form["plan"] or None})
-    tenants.put_tenant(request.caller, tenant_id, body)
+def _chosen_plan(request: RequestContext) -> TenantRequest:
+    return parse(TenantRequest, {"plan": request.form["plan"] or None})

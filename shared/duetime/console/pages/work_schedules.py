@@ -6,7 +6,6 @@ from duetime.console.forms import Form
 from duetime.console.model_forms import Data, ModelForm
 from duetime.console.pages import timing
 from duetime.console.pages.schedules import to_job
-from duetime.core.etags import require_match
 from duetime.core.models.base import parse
 from duetime.core.models.timing import TimingFields
 from duetime.core.models.works import WorkScheduleRequest
@@ -93,9 +92,6 @@ def resume(request: RequestContext, work_id: str) -> Redirect:
 
 
 def run(request: RequestContext, work_id: str) -> Redirect:
-    """A run must cost what the page said, and the work's billing may have changed since."""
-    etag = work_schedules.get_work_schedule(request.caller, work_id).etag
-    require_match(request.caller.if_match, etag, f"the schedule of the work {work_id}")
     return to_job(work_schedules.run_work(request.caller, work_id))
 
 

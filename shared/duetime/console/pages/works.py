@@ -6,7 +6,7 @@ from duetime.console import forms
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.model_forms import Codec, Data, ModelForm
 from duetime.console.pages import work_schedules
-from duetime.console.pages.choices import free_id
+from duetime.console.pages.choices import new_id, saving
 from duetime.console.pages.schedules import history
 from duetime.console.search import searched
 from duetime.core.models.works import WorkRequest, WorkView
@@ -52,8 +52,9 @@ def form(request: RequestContext, work_id: str | None = None) -> Page:
 
 def save(request: RequestContext, work_id: str | None = None) -> Redirect:
     stored = _settings(works.get_work(request.caller, work_id)) if work_id else {}
-    id = work_id or free_id(request, works.get_work)
-    works.put_work(request.caller, id, _FORM.parse(request.form, stored))
+    id = work_id or new_id(request)
+    with saving(request, is_new=not work_id) as caller:
+        works.put_work(caller, id, _FORM.parse(request.form, stored))
     return Redirect(f"/works/{id}", "saved")
 
 

@@ -11,11 +11,11 @@ from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action
 from duetime.core.records.base import Index, R, Record
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule, Work, work_of
-from duetime.core.rules import plans
 from duetime.core.times import to_ms
 from duetime.service.access import Caller, needs
-from duetime.service.lookups import plan_of, schedule_of
+from duetime.service.lookups import plan_of
 from duetime.service.ports import Listing
+from duetime.service.usecases import job_controls
 
 
 class Pricing(NamedTuple):
@@ -33,11 +33,8 @@ def pricing(caller: Caller) -> Pricing | None:
 
 @needs("viewer")
 def retry_cents(caller: Caller, job_id: str) -> int:
-    """What the job will cost if it is run again and succeeds."""
     change = caller.runtime.read()
-    schedule = schedule_of(change, change.require(Job, caller.tenant, job_id))
-    plan = plan_of(change, caller.tenant)
-    return plans.charge(plan, schedule.spec).cents if plan and schedule else 0
+    return job_controls.retry_cents(change, change.require(Job, caller.tenant, job_id))
 
 
 @needs("viewer")

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from duetime.core.errors import Conflict
 from duetime.core.models.jobs import JobStatus
 from duetime.core.records.jobs import Job
-from duetime.core.rules import attempts, moves
+from duetime.core.rules import attempts, moves, plans
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine.apply import write_job
@@ -28,6 +28,12 @@ def cancel(change: Change, job: Job) -> Job:
 
 def can_retry(job: Job) -> bool:
     return job.status in ("failed", "cancelled") or (job.status == "pending" and job.has_started)
+
+
+def retry_cents(change: Change, job: Job) -> int:
+    """What the job will cost if it is run again and succeeds."""
+    schedule, plan = schedule_of(change, job), plan_of(change, job.tenant)
+    return plans.charge(plan, schedule.spec).cents if plan and schedule else 0
 
 
 def retry(change: Change, job: Job) -> Job:

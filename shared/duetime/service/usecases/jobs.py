@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from duetime.core.bodies import payload_for
 from duetime.core.errors import Conflict, Unreadable
+from duetime.core.etags import etag_of, require_match
 from duetime.core.models.base import Deleted, Page
 from duetime.core.models.jobs import AttemptView, JobPatch, JobQuery, JobView
 from duetime.core.records.jobs import Attempt, Job
@@ -53,6 +54,7 @@ def patch_job(caller: Caller, job_id: str, body: JobPatch) -> JobView:
 
     def patch(change: Change, job: Job) -> Job:
         job_controls.require_status(job, "pending", "changed")
+        _require_match(caller, change, job)
         if job.incarnation:
             raise Conflict(f"the job {job.id} is a schedule's; change the schedule instead")
         if body.is_timed:
@@ -91,7 +93,12 @@ def abort_job(caller: Caller, job_id: str) -> JobView:
 @needs("editor")
 def retry_job(caller: Caller, job_id: str) -> JobView:
     """Run a failed or cancelled job again, or make the retry that a job awaits now."""
-    return _alter(caller, job_id, job_controls.retry)
+
+    def retry(change: Change, job: Job) -> Job:
+        _require_match(caller, change, job)
+        return job_controls.retry(change, job)
+
+    return _alter(caller, job_id, retry)
 
 
 @needs("manager")
@@ -109,6 +116,17 @@ def delete_job(caller: Caller, job_id: str) -> Deleted:
     else:
         damage.free_turn_of(caller.runtime, caller.tenant, job_id)
     return Deleted()
+
+
+def job_etag(job: JobView, retry_cents: int = 0) -> str:
+    """For the console's forms: what an edit would overwrite, and what a retry would cost."""
+    return etag_of(job.action, job.scheduled_for, job.payload, job.tags, retry_cents)
+
+
+def _require_match(caller: Caller, change: Change, job: Job) -> None:
+    if caller.if_match:
+        etag = job_etag(_view(caller, change, job), job_controls.retry_cents(change, job))
+        require_match(caller.if_match, etag, f"the job {job.id}")
 
 
 def _alter(caller: Caller, job_id: str, alter: Callable[[Change, Job], Job]) -> JobView:

@@ -29,7 +29,7 @@ def run_schedule(caller: Caller, schedule_id: str) -> Ticket:
     """Make one job now. It obeys `overlap`, and leaves the next occurrence alone."""
 
     def decide(change: Change) -> Ticket:
-        return run_now(caller, change, changeable(change, caller.tenant, schedule_id))
+        return run_now(caller, change, changeable(caller, change, schedule_id))
 
     return scheduling.change_schedule(caller, schedule_id, decide)
 
@@ -40,7 +40,7 @@ def backfill_schedule(caller: Caller, schedule_id: str, body: BackfillRequest) -
     backfill_id = caller.idempotency_key or random_id()
 
     def decide(change: Change) -> Backfill:
-        schedule = changeable(change, caller.tenant, schedule_id)
+        schedule = changeable(caller, change, schedule_id)
         if plan := _binding_plan(change, schedule):
             raise plans.over_limit(
                 f'the {plan.id} plan has no backfill; use "billingMode": "usage"'

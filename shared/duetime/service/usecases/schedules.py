@@ -59,8 +59,7 @@ def patch_schedule(caller: Caller, schedule_id: str, body: SchedulePatch) -> Sch
     changes = {name: value for name, value in body.root.items() if name != "payload"}
 
     def decide(change: Change) -> ScheduleView:
-        before = changeable(change, tenant, schedule_id)
-        _require_match(caller, change, schedule_id)
+        before = changeable(caller, change, schedule_id)
         spec, request = patched(ScheduleRequest, before.spec, changes, superseded_by(changes))
         payload = None
         if "payload" in body.root:
@@ -136,8 +135,7 @@ def delete_schedule(caller: Caller, schedule_id: str) -> Deleted:
         scheduling.require_enabled(change.settings)
         refuse_if_of_work(schedule_id)
         if caller.if_match:
-            scheduling.existing(change, caller.tenant, schedule_id)
-            _require_match(caller, change, schedule_id)
+            changeable(caller, change, schedule_id)
         if not delete(caller, change, schedule_id):
             raise Schedule.not_found(schedule_id)
         return Deleted()
@@ -169,9 +167,11 @@ def _delete_damaged(caller: Caller, change: Change, key: str) -> None:
     change.delete(key)
 
 
-def changeable(change: Change, tenant: str, schedule_id: str) -> Schedule:
-    schedule = scheduling.existing(change, tenant, schedule_id)
+def changeable(caller: Caller, change: Change, schedule_id: str) -> Schedule:
+    """The schedule, if it is no work's and is the version that the caller expects."""
+    schedule = scheduling.existing(change, caller.tenant, schedule_id)
     refuse_if_of_work(schedule_id)
+    _require_match(caller, change, schedule_id)
     return schedule
 
 
@@ -203,7 +203,7 @@ def _save(
 
 def _switch(caller: Caller, schedule_id: str, event: events.Event) -> ScheduleView:
     def decide(change: Change) -> ScheduleView:
-        schedule = changeable(change, caller.tenant, schedule_id)
+        schedule = changeable(caller, change, schedule_id)
         return _view(change, scheduling.update(change, schedule, event))
 
     return scheduling.change_schedule(caller, schedule_id, decide)

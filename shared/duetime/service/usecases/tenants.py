@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from duetime.core.calendar.steps import CADENCES
 from duetime.core.errors import Conflict, Invalid, shown
+from duetime.core.etags import etag_of, require_match
 from duetime.core.models.accounts import (
     PlanRequest,
     PlanView,
@@ -36,6 +37,8 @@ def put_tenant(caller: Caller, tenant_id: str, body: TenantRequest) -> TenantVie
         before = change.get(Tenant, GLOBAL, tenant_id)
         if before and before.deleted_at:
             raise Conflict(f"the tenant {tenant_id} was deleted, and its id can't be used again")
+        etag = plan_etag(before.plan) if before else None
+        require_match(caller.if_match, etag, f"the tenant {tenant_id}")
         if body.plan and not change.get(Plan, GLOBAL, body.plan):
             raise Invalid(
                 f"plan: there is no plan {shown(body.plan)}; GET /plans lists them", field="plan"
@@ -130,6 +133,11 @@ def get_providers(caller: Caller, capability: str) -> ProvidersView:
 def list_providers(caller: Caller, query: PageQuery) -> Page[ProvidersView]:
     """List capabilities with their providers."""
     return _list(caller, Providers, query, _providers_view)
+
+
+def plan_etag(plan: str | None) -> str:
+    """For the console's form, which changes a tenant's plan and nothing else."""
+    return etag_of(plan)
 
 
 def _own(caller: Caller, tenant_id: str) -> None:

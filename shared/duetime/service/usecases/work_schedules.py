@@ -89,7 +89,9 @@ def run_work(caller: Caller, work_id: str) -> Ticket:
     """Run a work now, leaving its next run alone."""
 
     def decide(change: Change) -> Ticket:
-        if not (schedule := schedule_of_work(change, _work(change, caller.tenant, work_id))):
+        work = _work(change, caller.tenant, work_id)
+        _require_match(caller, change, work_id)
+        if not (schedule := schedule_of_work(change, work)):
             raise runs.not_active("disabled")
         return runs.run_now(caller, change, schedule)
 
