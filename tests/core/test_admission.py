@@ -8,7 +8,7 @@ from duetime.core.records.actions import ECHO, Limits
 from duetime.core.records.gates import Gate
 from duetime.core.rules import admission, health
 from duetime.core.rules.attempts import Outcome
-from duetime.service.engine.capacity import FIRST_LIMIT, Load
+from duetime.service.engine.flow.capacity import FIRST_LIMIT, Load
 
 NOW = 1_800_000_000_000
 KEYS = list("abcde")

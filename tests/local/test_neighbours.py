@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from duetime.core.rules.attempts import Outcome
-from duetime.service.engine.capacity import FIRST_LIMIT, Capacity
+from duetime.service.engine.flow.capacity import FIRST_LIMIT, Capacity
 from tests.worlds.virtual_time import serve
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from duetime.core.limits import HOUR, MINUTE, SECOND
 from duetime.core.rules.attempts import Outcome
-from duetime.service.engine.capacity import Capacity
+from duetime.service.engine.flow.capacity import Capacity
 from tests.scenarios.flow.steps import notices, submit
 from tests.worlds.virtual_time import serve
 
@@ -98,7 +98,7 @@ def test_a_receiver_that_takes_a_second_is_given_up_to_1024_at_once(local):
 
 
 def test_the_payloads_in_flight_are_bounded_by_their_bytes(local, monkeypatch):
-    monkeypatch.setattr("duetime.service.engine.capacity._MOST_BYTES", 2_000_000)
+    monkeypatch.setattr("duetime.service.engine.flow.capacity._MOST_BYTES", 2_000_000)
     partner = Partner(local.clock, latency=1)
     local.action()
     for _ in range(4):

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from duetime.aws.queue import ExactWakeup, Message
 from duetime.core.limits import FOREVER, SECOND
 from duetime.core.records.gates import Gate
-from duetime.service.engine.capacity import Capacity
+from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.ports import Wakeup
 
 # About a quarter of an hour of going round the queue. After that a key is left to the ticks.

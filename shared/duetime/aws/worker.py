@@ -19,8 +19,8 @@ from duetime.aws.queue import Message, parse_message
 from duetime.core.limits import FOREVER, MINUTE, SECOND
 from duetime.core.rules.attempts import RESULT_MARGIN
 from duetime.service.delivery import Delivery
-from duetime.service.engine.capacity import Capacity
 from duetime.service.engine.engine import Engine, Result
+from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.ports import Sender, Wakeup
 
 log = logging.getLogger("duetime")

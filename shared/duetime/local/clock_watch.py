@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from duetime.core.limits import CLOCK_TOLERANCE, DAY, HOUR, SECOND
 from duetime.core.times import to_iso
-from duetime.service.engine.rewinding import SetBack
+from duetime.service.engine.maintenance.rewinding import SetBack
 from duetime.service.ports import Clock
 
 log = logging.getLogger("duetime")

@@ -3,7 +3,7 @@
 from duetime.core.limits import CLOCK_TOLERANCE, SECOND
 from duetime.local.clock_watch import ClockWatch
 from duetime.local.sqlite import SqliteStore
-from duetime.service.engine.rewinding import rewind
+from duetime.service.engine.maintenance.rewinding import rewind
 from duetime.service.runtime import Runtime
 
 _PURGE_BATCH = 200

@@ -17,8 +17,8 @@ from duetime.local.folder import Folder
 from duetime.local.metrics import Metrics
 from duetime.local.timer import Timer
 from duetime.service.access import Caller
-from duetime.service.engine.capacity import Capacity
 from duetime.service.engine.engine import Engine
+from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.lookups import find_action
 from duetime.service.ports import Clock, Sender
 from duetime.service.runtime import Runtime

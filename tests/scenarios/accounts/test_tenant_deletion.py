@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from duetime.service.engine import tenant_erasure
+from duetime.service.engine.maintenance import tenant_erasure
 from tests.console.tab import Tab
 from tests.worlds.local import LocalWorld
 from tests.worlds.receiver import Crash

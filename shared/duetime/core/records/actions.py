@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from duetime.core.etags import etag_of
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, IndexKey, Listings, Record
+from duetime.core.records.gates import Gate
 from duetime.core.values import Value
 
 SHARED_ACTIONS = "action/_/shared"
@@ -83,6 +84,10 @@ class Action(Record, frozen=True, kw_only=True):
 
     def signing_secrets(self, now: int) -> tuple[str, ...]:
         return self.signing_secret, *(s.secret for s in self.retiring_secrets if now < s.until)
+
+    @property
+    def gate_key(self) -> str:
+        return Gate.key_of(self.tenant, self.id)
 
     @property
     def etag(self) -> str:

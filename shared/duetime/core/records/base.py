@@ -12,6 +12,16 @@ GLOBAL = "_"
 DEFAULT_TENANT = "default"
 
 
+class KeyParts(NamedTuple):
+    kind: str
+    tenant: str
+    id: str
+
+
+def split_key(key: str) -> KeyParts:
+    return KeyParts(*key.split("/", 2))
+
+
 class Due(NamedTuple):
     """A record's entry in the due index."""
 

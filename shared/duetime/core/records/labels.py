@@ -1,7 +1,7 @@
 """The records by which a job is found from its key or its tags. They hold only digests of those."""
 
 from duetime.core.ids import derived_id
-from duetime.core.records.base import IndexKey, Listings, Record
+from duetime.core.records.base import IndexKey, Listings, Record, split_key
 from duetime.core.records.jobs import Job
 
 # Tags are not written again as attempts begin and end, so they know an unfinished job only as that.
@@ -65,5 +65,5 @@ class TagEntry(Record, frozen=True, kw_only=True):
     @staticmethod
     def job_key(key: str) -> str:
         """The key of the job, from the key of its entry, which so needn't be read."""
-        _, tenant, id = key.split("/")
+        _, tenant, id = split_key(key)
         return Job.key_of(tenant, id.partition(".")[0])

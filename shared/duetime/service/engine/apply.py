@@ -8,7 +8,8 @@ from duetime.core.records.schedules import BacklogEntry, Run, Schedule
 from duetime.core.rules import attempts, effects, expiry, next_run
 from duetime.service import documents
 from duetime.service.change import Change
-from duetime.service.engine import billing, gates, labels
+from duetime.service.engine import billing, labels
+from duetime.service.engine.flow import gates
 from duetime.service.engine.notifications import notify, notify_about_job
 
 

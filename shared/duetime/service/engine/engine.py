@@ -27,9 +27,10 @@ from duetime.core.settings import Settings
 from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery
-from duetime.service.engine import expiring, outcomes, starting, tenant_erasure
-from duetime.service.engine.admitting import Admitter
-from duetime.service.engine.capacity import Capacity
+from duetime.service.engine import expiring, outcomes, starting
+from duetime.service.engine.flow.admitting import Admitter
+from duetime.service.engine.flow.capacity import Capacity
+from duetime.service.engine.maintenance import tenant_erasure
 from duetime.service.engine.prefetch import prefetch
 from duetime.service.lookups import is_deleted
 from duetime.service.ports import Sender
@@ -114,7 +115,7 @@ class Engine:
             delivery, outcome = result
             self.capacity.release(delivery.job.key, outcome)
             known |= delivery.known
-            by_action[Gate.key_of(delivery.action.tenant, delivery.action.id)].append(result)
+            by_action[delivery.action.gate_key].append(result)
         # The gates come first, so that a throttle holds the action before its jobs are due again.
         at_gates = [partial(outcomes.record_at_gate, results=each) for each in by_action.values()]
         errors = self.runtime.changes(at_gates, by_action)

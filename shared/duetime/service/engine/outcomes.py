@@ -12,7 +12,7 @@ from duetime.core.rules import admission, attempts, pauses
 from duetime.core.rules.attempts import Outcome
 from duetime.service.change import Change
 from duetime.service.delivery import Delivery
-from duetime.service.engine import gates, outages
+from duetime.service.engine.flow import gates, outages
 from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import find_action, schedule_of
 

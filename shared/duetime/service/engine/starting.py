@@ -11,8 +11,8 @@ from duetime.core.rules import attempts, events, expiry, plans
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.delivery import Callback, Delivery
-from duetime.service.engine.admitting import Admitter
 from duetime.service.engine.apply import with_action_of
+from duetime.service.engine.flow.admitting import Admitter
 from duetime.service.engine.transitions import update_job, update_schedule
 from duetime.service.lookups import account_of, find_action, plan_of, schedule_of
 

@@ -12,7 +12,7 @@ from duetime.core.records.jobs import Job
 from duetime.core.rules import admission
 from duetime.core.times import optional_datetime
 from duetime.service.change import Change
-from duetime.service.engine import gates
+from duetime.service.engine.flow import gates
 from duetime.service.lookups import find_action
 
 

@@ -17,7 +17,8 @@ from duetime.core.times import optional_datetime, to_datetime
 from duetime.service import documents, erasure
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
-from duetime.service.engine import damage, filing
+from duetime.service.engine import filing
+from duetime.service.engine.maintenance import damage
 from duetime.service.engine.transitions import update_job
 from duetime.service.lookups import own_action, schedule_of
 from duetime.service.paging import page

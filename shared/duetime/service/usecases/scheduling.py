@@ -18,8 +18,8 @@ from duetime.core.settings import Settings
 from duetime.service import documents
 from duetime.service.access import Caller
 from duetime.service.change import Change
-from duetime.service.engine import damage
 from duetime.service.engine.apply import with_action_of
+from duetime.service.engine.maintenance import damage
 from duetime.service.engine.transitions import update_job, update_schedule
 from duetime.service.lookups import account_of, plan_of, schedule_of, tenant_of
 from duetime.service.paging import MAX_SCAN

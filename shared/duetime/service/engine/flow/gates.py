@@ -10,6 +10,7 @@ from duetime.core.limits import INDEX_LAG, SECOND
 from duetime.core.models.reports import NotificationKind
 from duetime.core.records import lanes
 from duetime.core.records.actions import Action
+from duetime.core.records.base import split_key
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification
@@ -137,7 +138,7 @@ def first_waiting(change: Change, store: Store, gate: Gate, count: int) -> tuple
 def _in_turns(entries: list[IndexEntry], last_tenant: str) -> list[str]:
     by_tenant = defaultdict[str, list[str]](list)
     for entry in sorted(entries, key=lambda entry: entry.sort):
-        by_tenant[entry.key.split("/")[1]].append(entry.key)
+        by_tenant[split_key(entry.key).tenant].append(entry.key)
     tenants = sorted(by_tenant, key=lambda tenant: (tenant <= last_tenant, tenant))
     turns = zip_longest(*(by_tenant[tenant] for tenant in tenants))
     return [key for turn in turns for key in turn if key]

@@ -17,7 +17,7 @@ from duetime.core.models.schedules import ScheduleStatus
 from duetime.core.records import lanes
 from duetime.core.records.accounts import ApiKey, Erasure
 from duetime.core.records.actions import Action
-from duetime.core.records.base import Index, Record
+from duetime.core.records.base import Index, Record, split_key
 from duetime.core.records.documents import Blob, BlobTombstone
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
@@ -26,7 +26,8 @@ from duetime.core.records.reports import Notification
 from duetime.core.records.schedules import BacklogEntry, Schedule, ScheduleTag, Work
 from duetime.service import documents
 from duetime.service.change import Change
-from duetime.service.engine import gates, labels
+from duetime.service.engine import labels
+from duetime.service.engine.flow import gates
 from duetime.service.ports import IndexEntry, Listing, Store
 from duetime.service.runtime import Runtime
 
@@ -113,7 +114,7 @@ def _entries(
 
 def _is_erased(key: str, tenant: str) -> bool:
     """Whether a key that was found is one to erase. API keys are stored outside their tenant."""
-    kind, owner, _ = key.split("/", 2)
+    kind, owner, _ = split_key(key)
     return kind == ApiKey.kind or (owner == tenant and kind not in (Erasure.kind, RollUp.kind))
 
 

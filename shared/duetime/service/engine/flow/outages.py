@@ -11,7 +11,7 @@ from duetime.core.records.gates import Gate, OutageMark
 from duetime.core.records.jobs import Job
 from duetime.core.rules import attempts, health
 from duetime.service.change import Change
-from duetime.service.engine import gates
+from duetime.service.engine.flow import gates
 from duetime.service.engine.transitions import update_job
 from duetime.service.ports import Listing
 from duetime.service.runtime import Runtime

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from duetime.core.limits import FOREVER
 from duetime.core.records.actions import ECHO, Action, Limits
+from duetime.core.records.base import split_key
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.core.rules import admission, attempts
 from duetime.service.change import Change
-from duetime.service.engine import gates, outages
 from duetime.service.engine.apply import set_expiry_timer
-from duetime.service.engine.capacity import Capacity
+from duetime.service.engine.flow import gates, outages
+from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.runtime import Runtime
 
 # The most that one look at a gate admits.
@@ -123,9 +124,8 @@ class Admitter:
                 self.refused[job.key] = action.key  # Its action is not the one that it asked for.
             return None
         # Since the reservation, the job may have been given another action, or that other limits.
-        gate_key = Gate.key_of(action.tenant, action.id)
-        reserved = job.key in self._reserved[gate_key]
-        same_limits = reserved and self._limits[gate_key] == action.spec.limits
+        reserved = job.key in self._reserved[action.gate_key]
+        same_limits = reserved and self._limits[action.gate_key] == action.spec.limits
         may_start = same_limits and admission.may_start(action, gate, job.key)
         if may_start and self._take_slot(job, action, change.now):
             return max(start, change.now)
@@ -140,7 +140,7 @@ class Admitter:
         self._reserved[gate_key].update(starts)
 
     def _reserve(self, gate_key: str, asking: dict[str, bool], change: Change) -> dict[str, int]:
-        _, tenant, name = gate_key.split("/", 2)
+        _, tenant, name = split_key(gate_key)
         gate, starts = gates.gate_of(change, tenant, name), dict[str, int]()
         action = change.get(Action, tenant, name)
         if action and not gate.has_waiting:

@@ -1,0 +1,1 @@
+"""Flow control: which due jobs may start now, given the room here and their actions' gates."""
