@@ -5,9 +5,8 @@ from itertools import islice
 from random import Random
 
 import pytest
-from dateutil.rrule import rrulestr
+from dateutil.rrule import rrule, rrulestr
 
-from duetime.core.calendar.rrule import expansion
 from duetime.core.calendar.zones import load_zone
 from duetime.core.limits import DAY, HOUR, MINUTE
 from duetime.core.times import to_datetime, to_ms
@@ -159,12 +158,35 @@ def test_leaving_out_a_date_keeps_a_rules_rhythm():
     assert before.same_times_as(stored(rrule="interval=2;freq=weekly"))
 
 
-def test_an_old_rule_is_not_walked_from_its_start(monkeypatch):
-    years, matching = [], expansion._matching_days
-    monkeypatch.setattr(expansion, "_matching_days", lambda *a: years.append(a) or matching(*a))
-    found = times(2, rrule="DTSTART:19000101T000000Z\nRRULE:FREQ=SECONDLY;INTERVAL=7")
-    assert found == ["2027-03-01T08:00:05Z", "2027-03-01T08:00:12Z"]
-    assert len(years) == 1
+@pytest.mark.parametrize(
+    ("rule", "first"),
+    [
+        ("SECONDLY;INTERVAL=7", "2027-03-01T08:00:05Z"),
+        ("HOURLY;INTERVAL=37", "2027-03-01T19:00:00Z"),
+        ("WEEKLY;INTERVAL=3;BYDAY=TU,WE;BYSETPOS=-1", "2027-03-10T00:00:00Z"),
+    ],
+)
+def test_an_old_rule_is_not_walked_from_its_start(monkeypatch, rule, first):
+    steps, walk = [], rrule.__iter__
+    monkeypatch.setattr(rrule, "__iter__", lambda it: (steps.append(at) or at for at in walk(it)))
+    assert times(1, rrule=f"DTSTART:19000101T000000Z\nRRULE:FREQ={rule}") == [first]
+    assert 0 < len(steps) < 2000
+
+
+def test_a_week_that_spans_new_year_is_counted_once_and_as_a_whole():
+    week = "DTSTART:20271227T090000Z\nRRULE:FREQ=WEEKLY;BYDAY=TH,FR,SA"
+    found = times(9, rrule=f"{week};COUNT=4")
+    assert [time[5:10] for time in found] == ["12-30", "12-31", "01-01", "01-06"]
+    assert [time[5:10] for time in times(2, rrule=f"{week};BYSETPOS=-1")] == ["01-01", "01-08"]
+
+
+def test_plain_and_numbered_weekdays_are_counted_together():
+    found = times(2, rrule="FREQ=MONTHLY;BYDAY=FR,2TU;BYSETPOS=2")
+    assert [time[5:10] for time in found] == ["03-09", "04-09"]
+
+
+def up_to(last):
+    return ",".join(map(str, range(1, last + 1)))
 
 
 @pytest.mark.parametrize(
@@ -190,6 +212,8 @@ def test_an_old_rule_is_not_walked_from_its_start(monkeypatch):
         ("DTSTART;TZID=Custom:20270302T090000\nFREQ=DAILY", "is not a time zone"),
         ("RRULE:FREQ=DAILY\n" * 6, "over the limit of 4"),
         ("FREQ=DAILY;BYHOUR=" + "1," * 10_000, "over the limit of 20,000"),
+        (f"FREQ=WEEKLY;BYSETPOS={up_to(16)}\n" * 2, "32 BYSETPOS values are over the limit of 31"),
+        (f"FREQ=YEARLY;BYMINUTE={up_to(40)};BYSECOND={up_to(40)};BYSETPOS=1", "1,600 times a day"),
         ("DTSTART:20200101\nFREQ=DAILY;COUNT=3", "its times are past"),
         ("FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", "never fires"),
         ("FREQ=SECONDLY;BYSETPOS=2", "never fires"),

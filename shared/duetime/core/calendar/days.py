@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from calendar import isleap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import MAXYEAR, date, datetime, timedelta
 from functools import cache, lru_cache
 from heapq import merge
 from itertools import groupby, pairwise, product
@@ -71,12 +71,15 @@ def dates_by_year(
 
 @cache
 def year_like(year: int) -> int:
-    """A year with the same calendar and week numbers. There are few, so matches can be cached."""
+    """A year with the same calendar and week numbers. There are few, so matches can be cached.
+
+    It is as late as can be, as only the year 9999 ends a search by dateutil that finds nothing.
+    """
 
     def shape(year: int) -> tuple[int, bool, bool]:
         return date(year, 1, 1).weekday(), isleap(year), isleap(year - 1)
 
-    return next(other for other in range(2001, 2029) if shape(other) == shape(year))
+    return next(other for other in range(MAXYEAR - 1, 0, -1) if shape(other) == shape(year))
 
 
 def walls(days: Days, stop: date, start: datetime, direction: int) -> Iterator[datetime]:

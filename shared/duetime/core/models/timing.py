@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from math import prod
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
@@ -15,7 +16,7 @@ from duetime.core.calendar.steps import Cadence, parse_every
 from duetime.core.calendar.timing import PATTERN_FIELDS, DstFold, DstGap, Timing
 from duetime.core.calendar.zones import canonical_zone, in_zone, same_zone
 from duetime.core.errors import shown
-from duetime.core.limits import MAX_CRON_LENGTH, MAX_PREVIEW
+from duetime.core.limits import DAY, MAX_CRON_LENGTH, MAX_PREVIEW
 from duetime.core.models.base import AnyCase, FieldError, Reply, Request, Time, parse
 from duetime.core.models.business_days import BusinessDaysRequest
 from duetime.core.models.conversion import to_stored
@@ -26,6 +27,9 @@ YEAR_SECONDS = 366 * 86_400
 MAX_CRONS = 20
 MAX_RRULES = 4
 MAX_RRULE_LENGTH = 20_000
+# For BYSETPOS in weekly, monthly and yearly rules.
+MAX_POSITIONS = 31
+MAX_TIMES_TO_CHOOSE_FROM = 1440
 
 # With no offset, it is a naive datetime until the model that holds it applies its time zone.
 TimeOrWall = Annotated[
@@ -67,6 +71,25 @@ def _checked_rrule(text: str) -> str:
     if len(rules) > MAX_RRULES:
         raise ValueError(f"{len(rules):,} RRULE lines are over the limit of {MAX_RRULES}")
     return text
+
+
+def _refuse_if_slow(text: str) -> None:
+    """dateutil tries each position in each period, and lists a day's times for each year."""
+    rules = [rule for rule in parse_rrule(text).event.rules if rule.positions and rule.period > DAY]
+    if (positions := sum(len(rule.positions) for rule in rules)) > MAX_POSITIONS:
+        raise FieldError(
+            "rrule",
+            f"{positions:,} BYSETPOS values are over the limit of {MAX_POSITIONS}; "
+            "name the days and times with the other parts",
+        )
+    for rule in rules:
+        times = prod(len(part) or 1 for part in (rule.hours, rule.minutes, rule.seconds))
+        if times > MAX_TIMES_TO_CHOOSE_FROM:
+            raise FieldError(
+                "rrule",
+                f"BYSETPOS chooses among {times:,} times a day, which is over the limit of "
+                f"{MAX_TIMES_TO_CHOOSE_FROM:,}; list fewer in BYHOUR, BYMINUTE or BYSECOND",
+            )
 
 
 def _short(text: str, most: int) -> str:
@@ -157,6 +180,8 @@ class TimingRequest(TimingFields):
             )
         if self.on_closed_day != "skip" and not self.business_days:
             raise FieldError("onClosedDay", "no day is closed; give businessDays too, such as {}")
+        if self.rrule:
+            _refuse_if_slow(self.rrule)
         self._take_own_zone(given[0])
         self._resolve_wall_time("start_at")
         self._resolve_wall_time("end_at")

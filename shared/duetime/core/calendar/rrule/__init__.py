@@ -24,7 +24,7 @@ from duetime.core.calendar.days import (
 )
 from duetime.core.calendar.pattern import Context
 from duetime.core.calendar.rrule.description import describe
-from duetime.core.calendar.rrule.expansion import rule_days, with_defaults
+from duetime.core.calendar.rrule.reanchoring import rule_days, with_defaults
 from duetime.core.calendar.rrule.syntax import Event, Rule, Stamp, parse_event
 from duetime.core.calendar.series import Series, union
 from duetime.core.limits import DAY, SECOND

@@ -1,6 +1,7 @@
 """Reads an RFC 5545 rule, bare or as the lines that calendars export.
 
-dateutil's own reader refuses much of what they export, and reads some mistakes as other rules.
+dateutil's `rrulestr` refuses much of what they export, reads some mistakes as other rules, and
+doesn't give out the parts that a description needs.
 """
 
 import re
