@@ -67,12 +67,24 @@ def test_an_answer_that_came_while_the_process_was_suspended_is_not_a_time_out(l
 def test_only_the_job_that_kills_the_process_fails(world, culprits_action):
     world.action("bad/boom")
     world.receiver.default = lambda call: Crash if call.payload == "boom" else 200
-    bystanders = [{"action": "chat/send"}] * 10
-    culprit = {"action": culprits_action, "payload": "boom"}
+    bystanders = [{"action": "chat/send", "retry": {"maxAttempts": 1}}] * 10
+    culprit = {"action": culprits_action, "payload": "boom", "retry": {"maxAttempts": 1}}
     world.post("/jobs/batch", jobs=[*bystanders, culprit, *bystanders])
     world.advance("30m")
     ends = Counter((job["payload"] == "boom", job["status"]) for job in world.items("/jobs"))
     assert ends == {(False, "succeeded"): 20, (True, "failed"): 1}
+
+
+def test_a_python_function_that_kills_the_process_is_not_retried(local, monkeypatch):
+    monkeypatch.setattr("duetime.local.installation.call_function", lambda _, d: local.receiver(d))
+    local.handlers = {"bad/boom": "builtins:print"}
+    local.restart()
+    local.receiver.default = Crash
+    job_id = local.post("/jobs", action="bad/boom", retry={"maxAttempts": 5})["jobId"]
+    local.advance("1h")
+    job = local.job(job_id)
+    assert (job["status"], len(job["attempts"])) == ("failed", 1)
+    assert "stopped 5 times" in job["error"]
 
 
 def test_a_delivery_that_could_not_be_sent_waits_and_costs_no_attempt(local):

@@ -23,12 +23,22 @@ def test_an_interrupted_attempt_is_repeated_under_its_number_and_costs_no_retry(
     assert [attempt["outcome"] for attempt in world.job(job_id)["attempts"]] == ["succeeded"]
 
 
-def test_a_fifth_crash_fails_the_job(world, submit):
-    world.receiver.default = Crash
+def test_five_crashes_in_a_row_cost_a_job_one_attempt(world, submit):
+    world.receiver.answers = [Crash] * 5
     job_id = submit()
     world.advance("30m")
+    assert [call.attempt for call in world.receiver.calls] == [1] * 5 + [2]
+    first, second = world.job(job_id)["attempts"]
+    assert "stopped 5 times" in first["error"]
+    assert (first["outcome"], second["outcome"]) == ("failed", "succeeded")
+
+
+def test_a_job_that_always_meets_a_crash_runs_out_of_attempts(world, submit):
+    world.receiver.default = Crash
+    job_id = submit(retry={"maxAttempts": 2})
+    world.advance("1h")
     job = world.job(job_id)
-    assert (job["status"], len(world.receiver.calls)) == ("failed", 5)
+    assert (job["status"], len(world.receiver.calls)) == ("failed", 10)
     assert "stopped 5 times" in job["error"]
 
 

@@ -12,7 +12,6 @@ from duetime.core.limits import (
     DEFAULT_RETRY_SECONDS,
     HOUR,
     MAX_ATTEMPTS,
-    MAX_CRASHES,
     MAX_ERROR_BYTES,
     MAX_RETRY_WAIT,
     MAX_TIMEOUT_SECONDS,
@@ -142,10 +141,14 @@ def bring_forward(job: Job, now: int) -> Job:
 def interrupt(job: Job, now: int, crashed: bool = True) -> Job:
     """Duetime itself stopped during the delivery, so nobody knows how it went."""
     attempt = replace(job.attempts[-1], outcome="interrupted")
-    job = replace(job, attempts=(*job.attempts[:-1], attempt), crashes=job.crashes + crashed)
-    if job.crashes < MAX_CRASHES:
-        return replace(job, status="pending", deadline=None, run_at=min(job.run_at, now))
-    return close(job, "failed", f"Duetime stopped {MAX_CRASHES} times while delivering it", now)
+    return replace(
+        job,
+        status="pending",
+        attempts=(*job.attempts[:-1], attempt),
+        crashes=job.crashes + crashed,
+        deadline=None,
+        run_at=min(job.run_at, now),
+    )
 
 
 def withdraw(job: Job, repeat: bool, run_at: int) -> Job:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from duetime.core.limits import HOUR, MAX_ATTEMPTS, MINUTE, SECOND
+from duetime.core.limits import HOUR, MAX_ATTEMPTS, MAX_CRASHES, MINUTE, SECOND
 from duetime.core.records.actions import RetryPolicy
 from duetime.core.records.jobs import Job
 from duetime.core.redaction import HIDDEN
@@ -115,7 +115,17 @@ def recover(key: str, change: Change) -> None:
 def _interrupt(change: Change, job: Job) -> None:
     if not job.attempts[-1].heartbeat_timeout:
         gates.release_place(change, job)
-    update_job(change, attempts.interrupt(job, change.now))
+    job = attempts.interrupt(job, change.now)
+    if job.crashes < MAX_CRASHES:
+        update_job(change, job)
+        return
+    reason = f"Duetime stopped {MAX_CRASHES} times while delivering it"
+    action = find_action(change, job.tenant, job.action, job.uses_shared_action)
+    if action and action.spec.target.type == "python":
+        update_job(change, attempts.close(job, "failed", reason, change.now))
+    else:
+        # None of its code runs in this process, so it was probably only there at the time.
+        _end_attempt(change, job, Outcome(reason))
 
 
 def _allow_time_to_report(change: Change, job: Job) -> None:
