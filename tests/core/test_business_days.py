@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from duetime.core.calendar import public_holidays
 from duetime.core.calendar.public_holidays import calendar_names, canonical_code
 from duetime.core.calendar.zones import load_zone
 from duetime.core.limits import DAY, HOUR, MINUTE
@@ -79,6 +80,14 @@ def test_a_refusal_names_the_cause(business_days, field, words):
     error = refusal(cron="0 9 25 12 *", businessDays=business_days)
     assert error.field == f"businessDays{field}"
     assert words in error.message
+
+
+def test_a_day_that_one_calendar_closes_is_not_looked_up_in_the_others(monkeypatch):
+    asked, load = set(), public_holidays.load
+    monkeypatch.setattr(public_holidays, "load", lambda *a: asked.add(a[0]) or load(*a))
+    error = refusal(cron="0 9 * * SUN", businessDays={"holidays": ["PT", "JP", "BR"]})
+    assert "all its times are on closed days" in error.message
+    assert asked == {"PT"}
 
 
 def test_a_time_in_a_gap_moves_to_the_same_wall_time():

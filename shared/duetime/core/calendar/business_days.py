@@ -6,6 +6,8 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal, get_args
 
+from msgspec.structs import replace
+
 from duetime.core.calendar import public_holidays
 from duetime.core.calendar.days import ONE_DAY
 from duetime.core.calendar.words import DAYS, joined
@@ -34,12 +36,16 @@ class BusinessDays(Value, frozen=True, kw_only=True, cache_hash=True):
     def calendars(self) -> tuple[str, ...]:
         return (self.holidays,) if isinstance(self.holidays, str) else self.holidays
 
+    def is_closed(self, day: date) -> bool:
+        """Unlike the reason, this needs no more calendars loaded once one of them is closed."""
+        return any(day in _closed_days(part, day.year) for part in _by_calendar(self))
+
     def why_closed(self, day: date) -> str | None:
         return _closed_days(self, day.year).get(day)
 
     def nearest_open(self, day: date, direction: int) -> date:
         """The day itself, if it is open."""
-        while self.why_closed(day):
+        while self.is_closed(day):
             day += direction * ONE_DAY
         return day
 
@@ -69,6 +75,11 @@ def parse_period(text: str) -> tuple[date, date]:
     if first.year < FIRST_YEAR or last.year > LAST_YEAR:
         raise ValueError(f"{shown(text)} is outside the years {FIRST_YEAR} to {LAST_YEAR}")
     return first, last
+
+
+@lru_cache(maxsize=1024)
+def _by_calendar(business: BusinessDays) -> list[BusinessDays]:
+    return [replace(business, holidays=code) for code in business.calendars] or [business]
 
 
 @lru_cache(maxsize=64)

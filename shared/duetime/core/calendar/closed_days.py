@@ -38,7 +38,7 @@ class Adjuster:
         business, way = self.business, _DIRECTIONS[self.policy]
         if not way:
             for day in self.days(start, stop, direction):
-                yield day, None if business.why_closed(day.date) else day.date
+                yield day, None if business.is_closed(day.date) else day.date
             return
         # The days that end up in a period lie between two open days, which may be outside it.
         behind, ahead = (start, stop)[:: direction * way]
@@ -47,7 +47,7 @@ class Adjuster:
         start, stop = (behind, ahead)[:: direction * way]
         target, closed_run = start, range(0)
         for day in self.days(start, stop, direction):
-            if not business.why_closed(day.date):
+            if not business.is_closed(day.date):
                 yield day, day.date
                 continue
             if day.date.toordinal() not in closed_run:
@@ -75,7 +75,7 @@ class OnOpenDays:
         instants = self.series.instants(start, stop, direction)
         while (instant := next(instants, None)) is not None:
             day = self.clock.wall(instant).date()
-            if not self.business.why_closed(day):
+            if not self.business.is_closed(day):
                 yield instant
             elif direction > 0:
                 next_day = self.clock.instant(midnight(day + ONE_DAY))

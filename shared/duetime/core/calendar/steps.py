@@ -85,7 +85,7 @@ class CalendarStep(_Step):
         series = context.wall_times(partial(self._days, context.origin))
         clock, business = context.clock, context.business_days
         both_passes = clock.twice_in_fold and context.starts_at_anchor
-        closed = business and business.why_closed(context.origin.date())
+        closed = business and business.is_closed(context.origin.date())
         if clock.skips_or_repeats(context.origin) and not both_passes and not closed:
             return _AnchoredInFold(series, context.anchor, clock)
         return series
