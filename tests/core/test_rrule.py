@@ -7,10 +7,12 @@ from random import Random
 import pytest
 from dateutil.rrule import rrule, rrulestr
 
+from duetime.core.calendar.timing import Timing
 from duetime.core.calendar.zones import load_zone
 from duetime.core.limits import DAY, HOUR, MINUTE
 from duetime.core.times import to_datetime, to_ms
 from tests.core.calendars import recurrence, refusal, shortest_gap, stored, times
+from tests.worlds.clock import ms
 
 NEW_YORK = "America/New_York"
 
@@ -227,6 +229,16 @@ def test_a_refusal_names_the_cause(rule, words):
     error = refusal(rrule=rule)
     assert error.field == "rrule"
     assert words in error.message
+
+
+def test_a_rule_whose_times_the_clocks_skip_is_refused_for_that():
+    rule = "FREQ=YEARLY;BYMONTH=3;BYDAY=2SU;BYHOUR=2"
+    assert "skip all its times" in refusal(rrule=rule, timezone=NEW_YORK, dstGap="skip").message
+
+
+def test_a_stored_rule_that_is_over_the_limit_for_requests_still_fires():
+    timing = Timing(rrule=f"DTSTART:20270101T090000\nFREQ=YEARLY;BYDAY=MO;BYSETPOS={up_to(40)}")
+    assert timing.recurrence(0).following(ms("2027-10-05T00:00Z")) == ms("2028-01-03T09:00Z")
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ def _cause(timing: Timing, anchor: int, now: int) -> str:
         return f"the clocks in {timing.timezone} skip all its times; change the hour field"
     if timing.cron:
         return "its times are past; change the year field"
+    if replace(timing, dst_gap="run").recurrence(anchor).following(now - 1):
+        return f"the clocks in {timing.timezone} skip all its times; change its hour, or dstGap"
     if timing.recurrence(anchor).between(START_OF_TIME, now, 1):
         return "its times are past; change DTSTART, UNTIL or COUNT"
     return "no time from now on matches all its parts; check them, and its start and end"

@@ -90,8 +90,9 @@ def _seven_fields(text: str) -> list[str]:
         return _from_quartz(parts)
     if len(parts) != 6:
         raise ValueError(
-            f"{shown(text)} has {len(parts)} fields; write five (minute hour day-of-month month "
-            "day-of-week), six with seconds first, or seven with the year last"
+            f"{shown(text)} has {len(parts)} field{'s' * (len(parts) != 1)}; write five (minute "
+            "hour day-of-month month day-of-week), six with seconds first, or seven with the year "
+            "last"
         )
     if wrapped or "?" in (typed[2], typed[4]):
         return _from_quartz(["0", *parts])
