@@ -22,6 +22,14 @@ def test_preview_tells_the_kind_of_timing_and_shows_it_in_its_zone(terminal, whe
     assert first in terminal(f"preview {when} --after 2027-03-01T00:00Z --count 1", EVENT)
 
 
+def test_preview_reads_a_cron_from_each_line_of_its_input(terminal):
+    shown = terminal(
+        "preview - --after 2027-03-01T00:00Z --count 2", "0 9 * * *\r\n\n30 17 * * *\n"
+    )
+    assert "2027-03-01T09:00:00Z" in shown
+    assert "2027-03-01T17:30:00Z" in shown
+
+
 @pytest.mark.parametrize(("policy", "to"), [("previous", "Fri 2027-05-28"), ("skip", "dropped")])
 def test_preview_shows_what_a_holiday_did(terminal, policy, to):
     options = f"--holidays US --on-closed-day {policy} --after 2027-05-01T00:00Z --count 1"

@@ -28,7 +28,8 @@ def preview(
     """Show when a schedule would fire. It needs no store.
 
     WHEN is a cron expression, an interval, a cadence or an RFC 5545 rule.
-    With -, it is read from standard input, such as a calendar's .ics file.
+    With -, it is read from standard input, such as a calendar's .ics file,
+    or crons with one on each line.
 
     $ duetime preview '0 9 * * MON-FRI' --timezone Europe/Paris
     $ duetime preview 1mo --start-at 2028-01-31T09:00Z --count 4
@@ -39,7 +40,8 @@ def preview(
         if given := next((name for name in PATTERN_FIELDS if name in fields), None):
             raise typer.BadParameter(f"give WHEN or --{given}, not both")
         text = read_text(when) if when == "-" else when
-        fields[_field_for(text.strip().lower())] = text
+        field, lines = _field_for(text.strip().lower()), list(filter(str.strip, text.splitlines()))
+        fields[field] = lines if field == "cron" and len(lines) > 1 else text
     session.show(session.any_client().schedules.preview(**fields), _show)
 
 
