@@ -27,12 +27,15 @@ def count_from_now(schedule: Schedule, now: int) -> Schedule:
 
 def with_spec(schedule: Schedule, spec: ScheduleSpec, now: int) -> Schedule:
     """An edit that leaves the timing alone keeps the next occurrence."""
-    old, edited = schedule.spec, replace(schedule, spec=spec)
-    if not old.counts_like(spec):
-        return count_from_now(replace(edited, anchor=spec.anchor(now)), now)
-    if old.same_times_as(spec) and schedule.next_at is not None:
+    old = schedule.spec
+    edited = replace(schedule, spec=spec, anchor=anchor_after_edit(schedule, spec, now))
+    if old.counts_like(spec) and old.same_times_as(spec) and schedule.next_at is not None:
         return set_next_run(edited, schedule.next_at - 1)
     return count_from_now(edited, now)
+
+
+def anchor_after_edit(schedule: Schedule, spec: ScheduleSpec, now: int) -> int:
+    return schedule.anchor if schedule.spec.counts_like(spec) else spec.anchor(now)
 
 
 def after_clock_went_back(schedule: Schedule, left_at: int, now: int) -> Schedule:

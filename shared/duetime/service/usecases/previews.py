@@ -79,12 +79,6 @@ def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> O
     return Outlook(timing.describe(anchor), clock.zone, anchor, times, adjusted, clock_change)
 
 
-def check_timing(timing: Timing, before: Timing | None, now: int, anchor: int) -> None:
-    """Refuses a timing that would never fire. Saving one again stays safe after its last time."""
-    if not before or not before.same_times_as(timing):
-        refuse_if_never_fires(timing, anchor, now)
-
-
 def _adjusted(timing: Timing, anchor: int, after: int, through: int) -> list[Adjusted]:
     return [
         Adjusted.model_construct(

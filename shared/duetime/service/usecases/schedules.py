@@ -31,7 +31,7 @@ from duetime.service.engine.transitions import update_schedule
 from duetime.service.lookups import own_action, tenant_of
 from duetime.service.paging import Source, page
 from duetime.service.ports import IndexEntry, Listing
-from duetime.service.usecases import previews, schedule_filters, scheduling
+from duetime.service.usecases import schedule_filters, scheduling
 
 _UPCOMING_SCAN = 200
 
@@ -196,9 +196,7 @@ def _save(
 ) -> ScheduleView:
     before = change.get(Schedule, tenant, id)
     schedule_filters.retag(change, tenant, id, before.spec.tags if before else (), spec.tags)
-    saved = scheduling.save(change, tenant, id, spec, payload, enabled)
-    previews.check_timing(spec, before.spec if before else None, change.now, saved.anchor)
-    return _view(change, saved)
+    return _view(change, scheduling.save(change, tenant, id, spec, payload, enabled))
 
 
 def _switch(caller: Caller, schedule_id: str, event: events.Event) -> ScheduleView:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from duetime.core.calendar.never_fires import refuse_if_never_fires
 from duetime.core.errors import TRANSIENT, Invalid, Unavailable, Unreadable
 from duetime.core.ids import random_id
 from duetime.core.records.base import Index
@@ -87,6 +88,7 @@ def save(
 ) -> Schedule:
     """Edits the schedule, or makes it if there is none. With no payload, it keeps its own."""
     schedule = change.get(Schedule, tenant, id)
+    _check_timing(spec, schedule, change.now)
     if payload is None:
         document = change.require(Schedule, tenant, id).payload
     else:
@@ -174,6 +176,14 @@ def check_count(change: Change, tenant: str, before: Schedule | None) -> None:
     already_counted = before is not None and before.status == "active"
     if plan and not already_counted and (breach := plans.count_breach(plan, active)):
         raise breach
+
+
+def _check_timing(spec: ScheduleSpec, before: Schedule | None, now: int) -> None:
+    """Refuses a timing that would never fire. Saving one again stays safe after its last time."""
+    if not before or before.ended:
+        refuse_if_never_fires(spec, spec.anchor(now), now)
+    elif not before.spec.same_times_as(spec):
+        refuse_if_never_fires(spec, next_run.anchor_after_edit(before, spec, now), now)
 
 
 def _check_plan(

@@ -24,7 +24,7 @@ from duetime.core.values import known_fields
 from duetime.service.access import Caller, needs
 from duetime.service.change import Change
 from duetime.service.lookups import plan_of
-from duetime.service.usecases import previews, runs, scheduling
+from duetime.service.usecases import runs, scheduling
 from duetime.service.usecases.works import require_ready, run_payload, schedule_of_work
 
 
@@ -50,7 +50,7 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
         elif not live and body.model_dump(exclude_defaults=True) == {"enable": False}:
             return _view(change, work)
         spec, payload = _spec(change, work, live, body), run_payload(change, work)
-        saved = scheduling.save(
+        scheduling.save(
             change,
             work.tenant,
             work.schedule_id,
@@ -59,7 +59,6 @@ def put_work_schedule(caller: Caller, work_id: str, body: WorkScheduleRequest) -
             body.enable,
             work.uses_shared_action,
         )
-        previews.check_timing(spec, live.spec if live else None, change.now, saved.anchor)
         _check_providers(change, body.provider_overrides or {})
         _check_threshold(body.max_failure_before_pause)
         # Always written, so that a rival edit or delete of the work loses its race.
