@@ -13,6 +13,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 import urllib3
 from standardwebhooks import Webhook
@@ -35,6 +36,11 @@ class Served:
             text=True,
         )
         self.url = "".join(re.findall(r"http://[\d.:]+", self.process.stdout.readline()))
+
+    @property
+    def sending_process(self):
+        (child,) = psutil.Process(self.process.pid).children()
+        return child
 
     def call(self, method, path, body=None):
         key = (self.folder / ".duetime/api-key").read_text().strip()
@@ -97,6 +103,7 @@ def test_a_signal_finishes_the_delivery_in_flight(serve, hook, stop):
     job_id = server.call("POST", "/service/chat/send")["data"]["jobId"]
     hook.calls.get(timeout=30)
     server.process.send_signal(stop)
+    server.sending_process.terminate()  # As a service manager does.
     assert any("Finishing" in line for line in server.process.stdout)
     hook.may_answer.set()
     assert server.process.wait(30) == 0
@@ -110,10 +117,28 @@ def test_a_killed_server_delivers_the_same_attempt_again(serve, hook):
     server.call("POST", "/service/chat/send")
     first, _ = hook.calls.get(timeout=30)
     server.process.kill()
-    server.process.wait()
+    server.process.communicate(timeout=30)  # Its pipes close once the sending process has gone too.
     serve()
     second, _ = hook.calls.get(timeout=30)
     assert (second["webhook-id"], second["duetime-attempt"]) == (first["webhook-id"], "1")
+
+
+def test_a_killed_sending_process_is_replaced_and_its_attempt_repeated(serve, hook):
+    server = serve()
+    server.call("PUT", "/actions/chat/send", hook.terms | {"retry": {"maxAttempts": 1}})
+    server.call("POST", "/service/chat/send")
+    first, _ = hook.calls.get(timeout=30)
+    server.sending_process.kill()
+    second, _ = hook.calls.get(timeout=30)
+    assert (second["webhook-id"], second["duetime-attempt"]) == (first["webhook-id"], "1")
+
+
+def test_a_module_in_the_working_directory_is_not_taken_for_a_library(serve, hook, tmp_path):
+    (tmp_path / "yarl.py").write_text("raise SystemExit")
+    server = serve()
+    server.call("PUT", "/actions/chat/send", hook.terms)
+    server.call("POST", "/service/chat/send", {"text": "sent"})
+    assert json.loads(hook.calls.get(timeout=30)[1]) == {"text": "sent"}
 
 
 def test_a_second_server_on_the_folder_exits_and_says_why(serve):

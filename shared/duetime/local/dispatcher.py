@@ -22,7 +22,6 @@ _BATCH = 256
 _LEAST_SHARE = 4
 _AFTER_FAILURE_SECONDS = 0.5
 _GATHER_SECONDS = 0.005
-_BETWEEN_BATCHES = 3
 
 
 class Dispatcher:
@@ -54,12 +53,9 @@ class Dispatcher:
                     if self._timer.stopping and not self.in_flight:
                         return
                     await asyncio.sleep(_AFTER_FAILURE_SECONDS)
-                if self._has_more and self.in_flight:
-                    # Quick answers come in first, so that their connections serve the next batch.
-                    await asyncio.sleep(0)
-                    await self._timer.sleep(self._clock.now() + _BETWEEN_BATCHES)
-                else:
-                    await self._timer.sleep(self.next_cycle())
+                if self.in_flight:
+                    await asyncio.sleep(0)  # New deliveries leave before the next cycle.
+                await self._timer.sleep(self.next_cycle())
         except asyncio.CancelledError:
             self._hand_back()
             raise

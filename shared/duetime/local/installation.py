@@ -1,5 +1,6 @@
 """The parts of a local runtime, wired together."""
 
+import asyncio
 from collections.abc import Mapping
 from functools import partial
 
@@ -15,6 +16,7 @@ from duetime.local.clock_watch import ClockWatch
 from duetime.local.dispatcher import Dispatcher
 from duetime.local.folder import Folder
 from duetime.local.metrics import Metrics
+from duetime.local.sending.parent import SendingProcess
 from duetime.local.timer import Timer
 from duetime.service.access import Caller
 from duetime.service.engine.engine import Engine
@@ -24,7 +26,6 @@ from duetime.service.ports import Clock, Sender
 from duetime.service.runtime import Runtime
 from duetime.service.usecases import actions
 from duetime.targets.aws import aws_targets
-from duetime.targets.http import HttpSender
 from duetime.targets.python import call_function, echo, load_handler, not_loaded
 from duetime.targets.resources import descriptor_shares
 
@@ -56,7 +57,7 @@ class Installation:
         )
         self.api = Api(self.runtime, ROUTES, lambda: self.operator_key)
         console.mount(self.api)
-        self._http = HttpSender(clock)
+        self._http = SendingProcess()
         self.targets: dict[str, Sender] = {
             "http": self._http,
             "echo": echo,
@@ -73,9 +74,13 @@ class Installation:
             self._bind(action, handler)
         self.engine.recover()
 
-    async def close(self) -> None:
-        await self._http.close()
-        self.store.close()
+    async def dispatch(self) -> None:
+        """Runs jobs until the dispatcher is stopped."""
+        async with asyncio.TaskGroup() as group:
+            sending = group.create_task(self._http.run())
+            await self._http.started.wait()
+            await self.dispatcher.run()
+            sending.cancel()
 
     def _bind(self, name: str, handler: str) -> None:
         """A registered action is left as it is. Another is stored, for other processes to know."""

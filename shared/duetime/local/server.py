@@ -45,7 +45,7 @@ async def serving(
         folder.remember(settings)
         settings = settings.model_copy(update={"public_url": settings.public_url or url})
         installation = Installation(folder, settings, Clock(), handlers)
-        stack.push_async_callback(installation.close)
+        stack.callback(installation.store.close)
         gateway = Gateway(installation.api, installation.store)
         logging.getLogger("aiohttp.server").addFilter(worth_logging)
         runner = web.ServerRunner(BoundedServer(gateway), shutdown_timeout=1)
@@ -56,7 +56,7 @@ async def serving(
         gc.freeze()
         gc.set_threshold(50_000)
         stack.callback(asyncio.create_task(installation.metrics.failure_log.run()).cancel)
-        dispatching = asyncio.create_task(installation.dispatcher.run())
+        dispatching = asyncio.create_task(installation.dispatch())
         try:
             yield Server(url, installation)
         finally:

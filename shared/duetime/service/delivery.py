@@ -1,5 +1,6 @@
 """One attempt on its way to a target."""
 
+import logging
 from typing import NamedTuple
 
 import msgspec
@@ -8,8 +9,10 @@ from duetime.core.records.actions import Action
 from duetime.core.records.base import Known
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
-from duetime.core.rules.attempts import delivery_seconds
+from duetime.core.rules.attempts import Outcome, delivery_seconds
 from duetime.core.times import to_iso
+
+log = logging.getLogger("duetime")
 
 
 class Callback(NamedTuple):
@@ -58,3 +61,9 @@ class Delivery(NamedTuple):
                 **({"callback": self.callback._asdict()} if self.callback else {}),
             }
         )
+
+
+def raised(error: Exception, delivery: Delivery) -> Outcome:
+    """For an error that a sender didn't expect. Its text can hold a URL or a payload."""
+    log.error("%s in the delivery of %s", type(error).__name__, delivery.job.id)
+    return Outcome(f"the delivery raised {type(error).__name__}")

@@ -29,9 +29,11 @@ RETRY_SPREAD = 0.2
 
 
 # What a failure says about the target. "throttled" is a 429 or the like, and "outage" is no
-# connection, a 502, a 503 or a 504. The last two say nothing: Duetime itself couldn't send the
-# delivery, or stopped waiting for its answer.
-FailureKind = Literal["error", "throttled", "outage", "timeout", "stuck", "unsent", "interrupted"]
+# connection, a 502, a 503 or a 504. The last three say nothing: Duetime itself couldn't send the
+# delivery, stopped waiting for its answer, or lost the process that sent it.
+FailureKind = Literal[
+    "error", "throttled", "outage", "timeout", "stuck", "unsent", "interrupted", "crashed"
+]
 
 
 class Outcome(NamedTuple):
@@ -46,7 +48,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_targets_fault(self) -> bool:
-        return self.kind not in ("unsent", "interrupted")
+        return self.kind not in ("unsent", "interrupted", "crashed")
 
 
 def delivery_seconds(action: ActionSpec) -> float:

@@ -26,7 +26,7 @@ from duetime.core.rules.attempts import Outcome
 from duetime.core.settings import Settings
 from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
-from duetime.service.delivery import Delivery
+from duetime.service.delivery import Delivery, raised
 from duetime.service.engine import expiring, outcomes, starting
 from duetime.service.engine.flow.admitting import Admitter
 from duetime.service.engine.flow.capacity import Capacity
@@ -101,9 +101,7 @@ class Engine:
         except TimeoutError:
             return Outcome(f"no answer within {seconds:g} s", kind="timeout")
         except Exception as error:
-            # Its text can hold a URL or a payload, so only its type is told.
-            log.error("%s in the delivery of %s", type(error).__name__, delivery.job.id)
-            return Outcome(f"the delivery raised {type(error).__name__}")
+            return raised(error, delivery)
         finally:
             timer.cancel()
 

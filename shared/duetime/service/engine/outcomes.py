@@ -36,7 +36,7 @@ def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
         return
     if not outcome.is_targets_fault:
         if job.status == "running":
-            update_job(change, _handed_back(job, delivery, outcome, change.now))
+            _hand_back(change, job, delivery, outcome)
         return
     if delivery.callback:
         outcome = _without(delivery.callback.token, outcome)
@@ -135,10 +135,14 @@ def _allow_time_to_report(change: Change, job: Job) -> None:
         change.put(replace(job, deadline=deadline, claim=None))
 
 
-def _handed_back(job: Job, delivery: Delivery, outcome: Outcome, now: int) -> Job:
-    if outcome.kind == "interrupted":
-        return attempts.interrupt(job, now, crashed=False)
-    return attempts.withdraw(job, delivery.repeat, now + (outcome.retry_after or SECOND))
+def _hand_back(change: Change, job: Job, delivery: Delivery, outcome: Outcome) -> None:
+    if outcome.kind == "crashed":
+        _interrupt(change, job)
+    elif outcome.kind == "interrupted":
+        update_job(change, attempts.interrupt(job, change.now, crashed=False))
+    else:
+        run_at = change.now + (outcome.retry_after or SECOND)
+        update_job(change, attempts.withdraw(job, delivery.repeat, run_at))
 
 
 def _without(token: str, outcome: Outcome) -> Outcome:

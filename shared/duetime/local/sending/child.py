@@ -1,0 +1,54 @@
+"""The sending process. Its standard input is a socket to the server."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+
+import uvloop
+
+from duetime.local.sending.channel import Cancel, Channel, Reply, Send
+from duetime.service.delivery import Delivery, raised
+from duetime.service.ports import Clock
+from duetime.targets.http import HttpSender
+
+
+async def main() -> None:
+    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=0))
+    writer.write(b"\n")  # It is ready.
+    channel = Channel[Reply, Send | Cancel](reader, writer, list[Send | Cancel])
+    sender, tasks = HttpSender(Clock()), dict[int, asyncio.Task[None]]()
+
+    async def deliver(number: int, delivery: Delivery) -> None:
+        outcome = None
+        try:
+            outcome = await sender(delivery)
+        except Exception as error:
+            outcome = raised(error, delivery)
+        finally:
+            del tasks[number]
+            channel.send(Reply(number, outcome))
+
+    loop = asyncio.get_running_loop()
+    async for frame in channel.frames():
+        for each in frame:
+            if isinstance(each, Send):
+                delivery = Delivery(each.job, each.action, each.payload, each.callback, {})
+                tasks[each.number] = loop.create_task(deliver(each.number, delivery))
+            elif task := tasks.get(each.number):
+                # Not at once: a task that is cancelled before its first step would send no reply.
+                loop.call_soon(task.cancel)
+        # Answers are read between frames, so that a quick target's connections are used again.
+        await asyncio.sleep(0)
+    os._exit(0)  # The server has gone, so nothing more may be sent.
+
+
+if __name__ == "__main__":
+    # A service manager signals every process, but the server has deliveries to finish first.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    gc.freeze()
+    gc.set_threshold(50_000)
+    uvloop.run(main())
