@@ -35,6 +35,7 @@ bench: .venv/.bench .venv/.dev .venv/.bullmq
 	$(BIN)/python -m benchmarks.race
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.interfaces
+	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.cold_import
 	$(BIN)/python -m benchmarks.flow
 	$(BIN)/python -m benchmarks.aws_cost

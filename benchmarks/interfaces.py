@@ -48,21 +48,26 @@ def milliseconds(call: Callable[[], object], times: int = 5) -> float:
     return median(repeat(call, number=1, repeat=times)) * 1000
 
 
-def time_command(folder: Path, line: str) -> float:
+def time_command(folder: Path, line: str, times: int = 5) -> float:
     # An installed package has its bytecode, which this variable would keep from being written.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     words = [COMMAND, *line.split()]
     return milliseconds(
-        lambda: subprocess.run(words, cwd=folder, env=environment, check=True, capture_output=True)
+        lambda: subprocess.run(words, cwd=folder, env=environment, check=True, capture_output=True),
+        times,
     )
 
 
-def time_console(duetime: Duetime) -> Figures:
+def sign_in(duetime: Duetime) -> dict[str, str]:
     form = {"key": KEY}
     signed_in = duetime.http.request(
         "POST", f"{duetime.url}/console/login", fields=form, encode_multipart=False
     )
-    cookie = {"Cookie": signed_in.headers["Set-Cookie"].partition(";")[0]}
+    return {"Cookie": signed_in.headers["Set-Cookie"].partition(";")[0]}
+
+
+def time_console(duetime: Duetime) -> Figures:
+    cookie = sign_in(duetime)
     return {f"/console{p}": duetime.time("GET", f"/console{p}", headers=cookie) for p in PAGES}
 
 
