@@ -19,7 +19,7 @@ class _Selector(SelectSelector):
         return []
 
 
-class _Loop(asyncio.SelectorEventLoop):
+class VirtualLoop(asyncio.SelectorEventLoop):
     def __init__(self, clock):
         super().__init__(_Selector(clock))
         self._clock, self._start = clock, clock.monotonic()
@@ -45,6 +45,6 @@ def serve(world, target, duration):
         patch.object(clock, "sleep_until", sleep_until),
         # No other process writes, so there is no need to keep looking for one.
         patch("duetime.local.timer._LONGEST_SLEEP", 10_000),
-        asyncio.Runner(loop_factory=lambda: _Loop(clock)) as runner,
+        asyncio.Runner(loop_factory=lambda: VirtualLoop(clock)) as runner,
     ):
         runner.run(run())

@@ -10,6 +10,7 @@ import socket
 import uvloop
 
 from duetime.local.sending.channel import Cancel, Channel, Reply, Send
+from duetime.local.sending.pacing import Pacer
 from duetime.service.delivery import Delivery, raised
 from duetime.service.ports import Clock
 from duetime.targets.http import HttpSender
@@ -19,7 +20,7 @@ async def main() -> None:
     reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=0))
     writer.write(b"\n")  # It is ready.
     channel = Channel[Reply, Send | Cancel](reader, writer, list[Send | Cancel])
-    sender, tasks = HttpSender(Clock()), dict[int, asyncio.Task[None]]()
+    sender, pacer, tasks = HttpSender(Clock()), Pacer(), dict[int, asyncio.Task[None]]()
 
     async def deliver(number: int, delivery: Delivery) -> None:
         outcome = None
@@ -29,19 +30,19 @@ async def main() -> None:
             outcome = raised(error, delivery)
         finally:
             del tasks[number]
+            pacer.answered(number)
             channel.send(Reply(number, outcome))
 
     loop = asyncio.get_running_loop()
     async for frame in channel.frames():
         for each in frame:
             if isinstance(each, Send):
+                await pacer.wait_to_start(each.number)
                 delivery = Delivery(each.job, each.action, each.payload, each.callback, {})
                 tasks[each.number] = loop.create_task(deliver(each.number, delivery))
             elif task := tasks.get(each.number):
                 # Not at once: a task that is cancelled before its first step would send no reply.
                 loop.call_soon(task.cancel)
-        # Answers are read between frames, so that a quick target's connections are used again.
-        await asyncio.sleep(0)
     os._exit(0)  # The server has gone, so nothing more may be sent.
 
 
