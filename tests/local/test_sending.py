@@ -1,9 +1,11 @@
 """The process that sends a server's HTTP deliveries, with a real receiver."""
 
 import asyncio
+import signal
 import sys
 from contextlib import asynccontextmanager, suppress
 
+import psutil
 import pytest
 
 from duetime.core.records.actions import Target
@@ -89,8 +91,10 @@ def test_a_time_out_hangs_up_and_keeps_a_status_that_has_come(beginning, status)
     assert asyncio.run(story()) == status
 
 
-@pytest.mark.parametrize("command", [("/no/such/program",), (sys.executable, "-c", "")])
-def test_jobs_wait_while_the_process_cannot_start(monkeypatch, caplog, command):
+@pytest.mark.parametrize("program", [None, "", "import time; time.sleep(600)"])
+def test_jobs_wait_while_the_process_cannot_start(monkeypatch, caplog, program):
+    command = ("/no/such/program",) if program is None else (sys.executable, "-c", program)
+    monkeypatch.setattr(parent, "_MOST_SILENT_SECONDS", 1)
     monkeypatch.setattr(parent, "_COMMAND", command)
 
     async def story():
@@ -99,3 +103,43 @@ def test_jobs_wait_while_the_process_cannot_start(monkeypatch, caplog, command):
 
     assert asyncio.run(story()).kind == "unsent"
     assert "the sending process" in caplog.text
+
+
+def the_child():
+    (child,) = (c for c in psutil.Process().children() if c.cmdline() == list(parent._COMMAND))
+    return child
+
+
+def test_a_time_out_counts_from_when_a_slow_process_took_the_delivery_up():
+    async def story():
+        async with sent_by_a_process() as receiver:
+            the_child().suspend()
+            asyncio.get_running_loop().call_later(1.5, the_child().resume)
+            async with asyncio.timeout(1):
+                return await receiver.send()
+
+    assert asyncio.run(story()).http_status == 200
+
+
+def test_a_process_that_hangs_is_replaced_and_its_deliveries_handed_back(monkeypatch):
+    async def story():
+        async with sent_by_a_process() as receiver:
+            the_child().suspend()
+            with monkeypatch.context() as patches:
+                patches.setattr(parent, "_MOST_SILENT_SECONDS", 1)
+                lost = await receiver.send()
+            while (outcome := await receiver.send()).kind == "unsent":
+                await asyncio.sleep(0.05)
+            return lost.kind, outcome.http_status, len(receiver.seen)
+
+    assert asyncio.run(story()) == ("crashed", 200, 1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_stops_the_server_leaves_the_process_to_finish(number):
+    async def story():
+        async with sent_by_a_process() as receiver:
+            the_child().send_signal(number)
+            return await receiver.send()
+
+    assert asyncio.run(story()).http_status == 200

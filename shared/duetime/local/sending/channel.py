@@ -30,7 +30,10 @@ class Send(Struct, array_like=True, tag=True, gc=False):
 
 
 class Cancel(Struct, array_like=True, tag=True, gc=False):
+    """The child cancels the delivery once it too has had it for this many seconds."""
+
     number: int
+    waited: float
 
 
 class Reply(Struct, array_like=True, gc=False):
@@ -58,6 +61,10 @@ class Channel(Generic[Outgoing, Incoming]):
 
     def send(self, message: Outgoing) -> None:
         self._unsent.append(message)
+        self._has_unsent.set()
+
+    def send_heartbeat(self) -> None:
+        """A frame goes out even if it is empty."""
         self._has_unsent.set()
 
     async def frames(self) -> AsyncIterator[list[Incoming]]:

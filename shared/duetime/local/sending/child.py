@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import socket
+from functools import partial
 
 import uvloop
 
@@ -18,9 +19,10 @@ from duetime.targets.http import HttpSender
 
 async def main() -> None:
     reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=0))
-    writer.write(b"\n")  # It is ready.
     channel = Channel[Reply, Send | Cancel](reader, writer, list[Send | Cancel])
-    sender, pacer, tasks = HttpSender(Clock()), Pacer(), dict[int, asyncio.Task[None]]()
+    sender, pacer = HttpSender(Clock()), Pacer()
+    # By number: each delivery's task, and when it was made.
+    tasks: dict[int, tuple[asyncio.Task[None], float]] = {}
 
     async def deliver(number: int, delivery: Delivery) -> None:
         outcome = None
@@ -33,22 +35,30 @@ async def main() -> None:
             pacer.answered(number)
             channel.send(Reply(number, outcome))
 
+    def beat() -> None:
+        channel.send_heartbeat()
+        loop.call_later(1, beat)
+
     loop = asyncio.get_running_loop()
+    beat()
     async for frame in channel.frames():
         for each in frame:
             if isinstance(each, Send):
                 await pacer.wait_to_start(each.number)
                 delivery = Delivery(each.job, each.action, each.payload, each.callback, {})
-                tasks[each.number] = loop.create_task(deliver(each.number, delivery))
-            elif task := tasks.get(each.number):
+                tasks[each.number] = loop.create_task(deliver(each.number, delivery)), loop.time()
+            elif each.number in tasks:
+                # If this process took the delivery up late, the target still gets its full time.
+                task, taken_at = tasks[each.number]
                 # Not at once: a task that is cancelled before its first step would send no reply.
-                loop.call_soon(task.cancel)
+                loop.call_soon(partial(loop.call_at, taken_at + each.waited, task.cancel))
     os._exit(0)  # The server has gone, so nothing more may be sent.
 
 
 if __name__ == "__main__":
     # A service manager signals every process, but the server has deliveries to finish first.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     gc.freeze()
     gc.set_threshold(50_000)

@@ -6,6 +6,7 @@ import socket
 import sys
 from contextlib import suppress
 from itertools import count
+from time import monotonic
 
 from duetime.core.rules.attempts import Outcome
 from duetime.local.sending.channel import Cancel, Channel, Reply, Send
@@ -16,6 +17,8 @@ log = logging.getLogger("duetime")
 # With -P, a module in the working directory can't take the place of a library.
 _COMMAND = (sys.executable, "-P", "-m", "duetime.local.sending.child")
 _RESTART_SECONDS = 1
+# The child sends a frame at least once a second, from when it is ready.
+_MOST_SILENT_SECONDS = 30
 
 
 class _Answer(asyncio.Event):
@@ -29,21 +32,22 @@ class SendingProcess:
         self._channel: Channel[Send | Cancel, Reply] | None = None
         self._numbers = count()
         self._awaited: dict[int, _Answer] = {}
+        self._silent_seconds = 0
 
     async def __call__(self, delivery: Delivery) -> Outcome:
         if not (channel := self._channel):
             return Outcome("the sending process was not running", kind="unsent")
-        number, job = next(self._numbers), delivery.job
+        number, job, sent_at = next(self._numbers), delivery.job, monotonic()
         answer = self._awaited[number] = _Answer()
         channel.send(Send(number, job, delivery.action, delivery.payload, delivery.callback))
         try:
             await answer.wait()
         except asyncio.CancelledError:
             # The time-out. Only the child knows whether a status line has come by now.
-            channel.send(Cancel(number))
+            channel.send(Cancel(number, min(monotonic() - sent_at, delivery.timeout_seconds)))
             await answer.wait()
         if not answer.outcome:
-            raise asyncio.CancelledError
+            raise TimeoutError
         return answer.outcome
 
     async def run(self) -> None:
@@ -66,22 +70,33 @@ class SendingProcess:
                 stdout=asyncio.subprocess.DEVNULL,
                 start_new_session=True,
             )
+            watching = asyncio.create_task(self._kill_if_silent(process))
             try:
                 theirs.close()
                 await self._converse(*await asyncio.open_connection(sock=ours))
             finally:
+                watching.cancel()
                 with suppress(ProcessLookupError):
                     process.kill()
                 status = await process.wait()
         return status
 
+    async def _kill_if_silent(self, process: asyncio.subprocess.Process) -> None:
+        """It counts its own sleeps, so the time for which the server was suspended is left out."""
+        self._silent_seconds = 0
+        while self._silent_seconds < _MOST_SILENT_SECONDS:
+            await asyncio.sleep(1)
+            self._silent_seconds += 1
+        log.error("the sending process has been silent for %s s", _MOST_SILENT_SECONDS)
+        with suppress(ProcessLookupError):
+            process.kill()
+
     async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         channel = Channel[Send | Cancel, Reply](reader, writer, list[Reply])
         try:
-            if await reader.readline():  # It is ready.
-                self._channel = channel
-                self.started.set()
             async for frame in channel.frames():
+                self._channel, self._silent_seconds = channel, 0
+                self.started.set()
                 for reply in frame:
                     self._answer(reply.number, reply.outcome)
         finally:
