@@ -1,5 +1,7 @@
 """Actions' limits, status and pause."""
 
+import pytest
+
 from tests.console.tab import signed_in
 
 ACTION = "/actions/chat/send"
@@ -61,3 +63,24 @@ def test_a_job_that_is_throttled_again_and_again_needs_attention(world, tab):
     world.post("/jobs", action="chat/send")
     world.advance("10m")
     assert "has waited over a minute Waiting for the target" in tab.open().text
+
+
+@pytest.mark.parametrize("page", ["/schedules/daily", "/works/blog"])
+def test_a_schedules_page_says_what_holds_it_up(world, tab, page):
+    world.put("/schedules/daily", action="chat/send", every="1d")
+    world.put("/works/blog", action="chat/send", sourceRepository="acme/blog")
+    world.put("/works/blog/schedule", cadence="daily")
+    assert "awaits a retry" not in tab.open(page).text
+    world.receiver.default = 503
+    job_id = world.post(page + ("/schedule/run" if "works" in page else "/run"))["jobId"]
+    world.advance("2s")
+    world.post("/actions/chat/send/pause")
+    assert "Its action is paused" in tab.open(page).text
+    assert tab.click("See its attempts").url == f"/console/jobs/{job_id}"
+
+
+def test_a_list_says_that_a_job_awaits_a_callback(world, tab):
+    world.action(completion="callback")
+    world.post("/jobs", action="chat/send")
+    world.advance("2s")
+    assert "Awaits a callback" in tab.open("/jobs").text

@@ -67,8 +67,11 @@ def test_an_error_is_told_once_in_the_words_and_zone_of_its_form(here, fields, l
 
 def test_a_work_with_nothing_to_run_is_told_so_in_plain_words(here):
     here.world.put("/works/blog", action="chat/send")
-    here.open("/works/blog")
-    text = here.submit("/works/blog/schedule", cadence="daily").text
+    page = here.open("/works/blog")
+    assert "nothing to run yet" in page.text
+    assert "/console/works/blog/schedule" not in page.forms
+    here.open("/works/blog/calendar")
+    text = here.submit("/works/blog/calendar").text
     assert "give it a request or a source repository" in text
 
 

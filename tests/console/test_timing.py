@@ -83,7 +83,7 @@ def test_business_days_are_dropped_when_the_schedule_is_to_run_on_any_day(here):
 def test_the_preview_says_what_a_holiday_moves(here):
     fields = days("FRI") | {"onClosedDay": "previous", "businessDays.holidays": "de"}
     page = preview(here, **fields)
-    assert "Fri 26 Mar, 09:00 moves to Thu 25 Mar: Good Friday" in page.text
+    assert "Fri 26 Mar, 09:00 (Good Friday) moves to Thu 25 Mar" in page.text
     assert "24 25 09:00 26 27" in month_of(page)[1]
 
 

@@ -15,6 +15,7 @@ _STEPS = {
     "hour": (HOUR, MINUTE),
     "6 hours": (6 * HOUR, 6 * MINUTE),
     "24 hours": (DAY, 30 * MINUTE),
+    "3 days": (3 * DAY, HOUR),
     "7 days": (7 * DAY, 3 * HOUR),
     "30 days": (30 * DAY, 12 * HOUR),
 }

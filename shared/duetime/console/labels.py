@@ -54,6 +54,7 @@ _PHRASES = {
     r'(set|use) "billingMode": "usage"': "choose to pay per use",
     r'set "completion": "callback"': "have it complete by callback",
     r'with "overlap": "0s"': "by giving the old secret no time",
+    r"enable it first": "resume it first",
     r'keep "shared": true': "keep it shared",
     r"give it lastRequestData or a sourceRepository": "give it a request or a source repository",
     r"with PUT /actions/[^\s,]+": "under Actions",

@@ -26,7 +26,8 @@ class HiddenPath(NamedTuple):
 def show(request: RequestContext, job_id: str) -> Page:
     caller = request.caller
     job = jobs.get_job(caller, job_id)
-    action, retry_cents = _action_of(request, job), details.retry_cents(caller, job_id)
+    action = action_named(request, job.action)
+    retry_cents = details.retry_cents(caller, job_id)
     return Page(
         "job.html",
         job=job,
@@ -65,9 +66,9 @@ def erase(request: RequestContext, job_id: str) -> Redirect:
     return Redirect("/jobs", "erased")
 
 
-def _action_of(request: RequestContext, job: JobView) -> ActionView | None:
+def action_named(request: RequestContext, name: str) -> ActionView | None:
     with suppress(NotFound):
-        return actions.get_action(request.caller, *job.action.split("/"))
+        return actions.get_action(request.caller, *name.split("/"))
     return None
 
 

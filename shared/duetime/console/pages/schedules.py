@@ -6,6 +6,7 @@ from typing import get_args
 from duetime.console.context import Page, Redirect, RequestContext, Result
 from duetime.console.filters import schedule_path
 from duetime.console.model_forms import ModelForm
+from duetime.console.pages.jobs import action_named
 from duetime.console.paging import is_filtered
 from duetime.core.errors import Invalid
 from duetime.core.models.base import Page as Listed
@@ -46,6 +47,8 @@ def show(request: RequestContext, schedule_id: str) -> Result:
         "schedule.html",
         schedule=schedule,
         history=history(request, schedule_id),
+        action=action_named(request, schedule.action),
+        retrying_job=details.retrying_job(caller, schedule_id),
         pricing=details.pricing(caller),
         backfill_left=details.backfill_left(caller, schedule_id),
         cannot_run=refusal(caller, runs.run_schedule, schedule_id),

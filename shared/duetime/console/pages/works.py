@@ -7,6 +7,7 @@ from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.model_forms import Codec, Data, ModelForm
 from duetime.console.pages import work_schedules
 from duetime.console.pages.choices import new_id, saving
+from duetime.console.pages.jobs import action_named
 from duetime.console.pages.schedules import history
 from duetime.console.search import searched
 from duetime.core.models.works import WorkRequest, WorkView
@@ -29,10 +30,13 @@ def index(request: RequestContext) -> Page:
 
 
 def show(request: RequestContext, work_id: str) -> Page:
+    work, schedule_id = works.get_work(request.caller, work_id), Work.schedule_id_of(work_id)
     return Page(
         "work.html",
-        work=works.get_work(request.caller, work_id),
-        history=history(request, Work.schedule_id_of(work_id)),
+        work=work,
+        history=history(request, schedule_id),
+        action=action_named(request, work.action),
+        retrying_job=details.retrying_job(request.caller, schedule_id),
         **work_schedules.variables(request, work_id),
     )
 

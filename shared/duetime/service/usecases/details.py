@@ -57,6 +57,14 @@ def backfill_left(caller: Caller, schedule_id: str) -> int:
 
 
 @needs("viewer")
+def retrying_job(caller: Caller, schedule_id: str) -> str | None:
+    """The id of the job that has the schedule's turn, if it has failed and awaits a retry."""
+    schedule = caller.runtime.read().get(Schedule, caller.tenant, schedule_id)
+    current = schedule.current if schedule else None
+    return current.job_id if current and current.state == "retry" else None
+
+
+@needs("viewer")
 def action_names(caller: Caller, with_shared: bool = False) -> list[str]:
     """The actions to choose from, read from the index alone. Only works may use a shared one."""
     listings = [Listing(Index.BY_OWNER, [Action.listing(caller.tenant)])]
