@@ -121,6 +121,10 @@ class Duetime(Construct):
             store.grant_read_write(each)
             delivery.grant_send(each)
             store.grant_query(each)
+        # The worker is updated first. An old one would drop its wake-ups for any record that a new
+        # function had written in a new format, and a frequent schedule would miss occurrences.
+        for each in (action_api, schedule_api, admin_api, dispatch):
+            each.function.node.add_dependency(worker.function.node.find_child("Resource"))
         # The console, which admin_api serves, makes jobs and actions too.
         for each in (action_api, admin_api):
             timers.grant_schedule(each)
