@@ -4,14 +4,18 @@ import json
 
 from tests.aws.steps import deliveries, key_of, messages, submit, submit_many
 from tests.console.tab import signed_in
+from tests.worlds.clock import ms
 
 
-def test_a_distant_job_gets_an_early_entry_that_holds_only_its_key(calm):
+def test_a_distant_job_gets_an_early_entry_that_holds_only_its_key_and_time(calm):
     job_id = submit(calm, delay="1h", payload={"text": "<aws.scheduler.attempt-number>"})
     entry = calm.account.scheduler.entries[job_id]
     assert entry.schedule_expression == "at(2027-03-01T08:58:00)"
     assert entry.description == "chat/send for the tenant default, due at 2027-03-01T09:00:00Z"
-    assert json.loads(entry.target["Input"]) == {"key": key_of(job_id)}
+    assert json.loads(entry.target["Input"]) == {
+        "key": key_of(job_id),
+        "run_at": ms("2027-03-01T09:00:00Z"),
+    }
     assert calm.queue.waiting == []
 
 
@@ -30,6 +34,27 @@ def test_entries_that_fire_together_share_a_few_invocations(calm):
     assert calm.account.calls["dispatch", "invoked"] - before == 3
     assert deliveries(calm) == dict.fromkeys(job_ids, 1)
     assert set(calm.receiver.times) == {"2027-03-01T09:00:00Z"}
+
+
+def test_a_job_is_read_once_between_its_entry_and_the_ticks(calm):
+    job_ids = submit_many(calm, 200, delay="10m")
+    calm.advance("7m")
+    before = calm.account.bill["read units"]
+    calm.advance("170s")
+    assert not calm.account.scheduler.entries
+    assert calm.account.bill["read units"] - before < 2 * 200
+    calm.advance("10s")
+    assert deliveries(calm) == dict.fromkeys(job_ids, 1)
+
+
+def test_the_entry_of_a_job_that_was_claimed_and_then_moved_is_not_passed_over(calm):
+    job_id = submit(calm, delay="200s")
+    calm.advance("60s")
+    calm.invoke("dispatch", {})
+    calm.faults.lost_ticks = 1
+    calm.call("PATCH", f"/jobs/{job_id}", {"delay": "181s"})
+    calm.advance("5m")
+    assert calm.receiver.times == ["2027-03-01T08:04:01Z"]
 
 
 def test_an_entry_of_release_0_1_0_still_invokes_the_dispatcher(calm):

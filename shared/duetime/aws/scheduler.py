@@ -52,7 +52,7 @@ class Scheduler:
             Target={
                 "Arn": self._queue_arn,
                 "RoleArn": self._role_arn,
-                "Input": json.dumps({"key": job.key}),
+                "Input": json.dumps({"key": job.key, "run_at": job.run_at}),
             },
         )
 

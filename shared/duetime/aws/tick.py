@@ -1,7 +1,7 @@
 """The dispatch function: a tick over every lane, or the claim of Scheduler entries' jobs."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -26,6 +26,7 @@ _RESERVE = 10 * SECOND
 
 class _Entry(msgspec.Struct):
     key: Key
+    run_at: int | None = None
 
 
 class Dispatcher:
@@ -35,21 +36,25 @@ class Dispatcher:
         self._covered: Covered = {}
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, int]:
-        runtime = self.runtime
+        now = self.runtime.clock.now()
+        self._covered = {key: at for key, at in self._covered.items() if at > now}
         if "Records" in event or "key" in event:
-            until = runtime.clock.now() + runtime.wakeups.lookahead
-            return claim(runtime, [*dict.fromkeys(_entry_keys(event))], until).model_dump()
-        lanes = open_lanes(runtime)
+            return self._claim(_entries(event)).model_dump()
+        lanes = open_lanes(self.runtime)
         if "shard" in event:  # For a stack so busy that each shard has a rule of its own.
             lanes = [lane for lane in lanes if lane.endswith(shard_of("", event["shard"]))]
             if not lanes:
                 raise Invalid(f"shard: give a number from 0 to {self._shards - 1}")
         return self._tick(lanes, context).model_dump()
 
+    def _claim(self, entries: Iterable[_Entry]) -> DispatchCounts:
+        """A tick has usually claimed an entry's job already, and then it is not read again."""
+        keys = {e.key: None for e in entries if self._covered.get(e.key, 0) != e.run_at}
+        until = self.runtime.clock.now() + self.runtime.wakeups.lookahead
+        return claim(self.runtime, [*keys], until, self._covered)
+
     def _tick(self, lanes: list[str], context: LambdaContext) -> DispatchCounts:
         """A lane that fails does so after the others are done, and leaves no heartbeat."""
-        now = self.runtime.clock.now()
-        self._covered = {key: at for key, at in self._covered.items() if at > now}
         with ThreadPoolExecutor(_LANES_AT_ONCE) as pool:
             drains = [pool.submit(self._drain, lane, context) for lane in lanes]
         counts, ages = zip(*(drain.result() for drain in drains), strict=True)
@@ -70,11 +75,11 @@ class Dispatcher:
         return total, now - overdue[0].sort if overdue else 0
 
 
-def _entry_keys(event: Mapping[str, Any]) -> Iterator[str]:
+def _entries(event: Mapping[str, Any]) -> Iterator[_Entry]:
     if "key" in event:  # An entry that release 0.1.0 made invokes the function itself.
-        yield event["key"]
+        yield _Entry(event["key"])
     for record in event.get("Records", ()):
         try:
-            yield msgspec.json.decode(record["body"], type=_Entry).key
+            yield msgspec.json.decode(record["body"], type=_Entry)
         except msgspec.DecodeError:
             log.error("the message %s is not from a Scheduler entry", record["messageId"])
