@@ -10,8 +10,9 @@ from functools import partial
 
 from duetime.core.limits import HOUR, MINUTE, SECOND
 from infra.app import template
-from tests.aws.loads import Partner, flood, hang_one_by_one, hang_together
+from tests.aws.loads import Partner, bill_together, flood, hang_one_by_one, hang_together
 from tests.aws.steps import lateness, percentile, statuses, submit_many
+from tests.worlds.clock import ms
 from tests.worlds.cloud.concurrent import ConcurrentCloud, answering_after
 from tests.worlds.cloud.faults import Faults
 from tests.worlds.cloud.template import Stack
@@ -32,16 +33,22 @@ def pulse(cloud, runs, seconds):
     return how_late(cloud, runs)
 
 
-def beside_hung(hang, timeout, cloud, own_timeout=30):
-    """For longer than a worker lives."""
+def beside_hung(hang, cloud, own_timeout=840):
+    """For longer than two workers live."""
     cloud.action(timeoutSeconds=own_timeout)
-    hang(cloud, timeout)
-    return pulse(cloud, 500, 2)
+    hang(cloud)
+    return pulse(cloud, 1000, 2)
 
 
-def beside_strangers(paths, cloud):
-    flood(cloud, paths, seconds=60)
-    return pulse(cloud, 30, 2)
+def beside_strangers(cloud, in_bursts=False, with_hung=False):
+    if with_hung:
+        hang_one_by_one(cloud, 840)
+    flood(cloud, seconds=600, in_bursts=in_bursts)
+    return pulse(cloud, 300, 2)
+
+
+def hung(*timeouts, **how):
+    return partial(beside_hung, lambda cloud: hang_one_by_one(cloud, *timeouts, **how))
 
 
 def submit_at(cloud, times):
@@ -63,6 +70,19 @@ def spread(per_second, takes, cloud):
     submit_at(cloud, [start + n * SECOND // per_second for n in range(number)])
     cloud.advance("2m")
     return how_late(cloud, number)
+
+
+def billed(table_writes, cloud):
+    """From their time until the last of one tenant's ledger entries is stored."""
+    cloud.limits.table_writes = table_writes
+    due = bill_together(cloud, 5000)
+    cloud.run_until(due + 2 * MINUTE)
+    entries = cloud.items("/usage?limit=1000")
+    seconds = (ms(entries[-1]["billedAt"]) - due) / SECOND
+    rate, throttled = len(entries) / seconds, cloud.account.throttled["dynamodb"]
+    return (
+        f"{len(entries):,} in {seconds:.1f} s, {rate:.0f} a second; {throttled:,} writes throttled"
+    )
 
 
 def partner(limits, cloud):
@@ -101,17 +121,18 @@ LOADS = {
     "spread-100": partial(spread, 100, 100),
     "spread-200": partial(spread, 200, 100),
     "spread-slow": partial(spread, 100, 2000),
-    "hung-together-30": partial(beside_hung, hang_together, 30),
-    "hung-together-840": partial(beside_hung, hang_together, 840),
-    "hung-apart-30": partial(beside_hung, hang_one_by_one, 30),
-    "hung-apart-840": partial(beside_hung, hang_one_by_one, 840),
-    "long-beside-hung-30": partial(beside_hung, hang_one_by_one, 30, own_timeout=840),
-    "long-beside-hung-840": partial(beside_hung, hang_one_by_one, 840, own_timeout=840),
-    "long-beside-one-hung-840": partial(
-        beside_hung, partial(hang_one_by_one, actions=1), 840, own_timeout=840
-    ),
-    "strangers-2": partial(beside_strangers, ["/jobs", "/schedules"]),
-    "strangers-5": partial(beside_strangers, ["/jobs", "/jobs/x", "/schedules", "/works", "/"]),
+    "billed": partial(billed, 4000),
+    "billed-warm": partial(billed, 40_000),
+    "hung-together": partial(beside_hung, partial(hang_together, timeout=840)),
+    "hung-30": hung(30),
+    "hung-840": hung(840),
+    "hung-840-short-pulse": partial(hung(840), own_timeout=30),
+    "hung-500-actions": hung(840, actions=500),
+    "hung-steadily": hung(840, every=4000),
+    "hung-mixed": hung(30, 60, 200, 840, every=4000),
+    "strangers": beside_strangers,
+    "strangers-in-bursts": partial(beside_strangers, in_bursts=True),
+    "strangers-and-hung": partial(beside_strangers, with_hung=True),
     "partner": partial(partner, LIMITS),
     "partner-unlimited": partial(partner, {}),
     "outage": outage,

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from itertools import cycle
 
-from duetime.core.limits import DAY, SECOND
+from duetime.core.limits import DAY, HOUR, SECOND
 from tests.aws.steps import submit_many
 from tests.worlds.world import User
 
@@ -21,27 +21,38 @@ def hang_together(cloud, timeout):
     submit_many(cloud, 500, action="dead/end")
 
 
-def hang_one_by_one(cloud, timeout, actions=20):
-    """500 jobs that come due over 100 s, so that every worker gets some."""
+def hang_one_by_one(cloud, *timeouts, actions=20, every=200):
+    """500 jobs that come due one after another, so that every worker gets some."""
     cloud.target = hanging_for_dead_ends
-    for n in range(actions):
+    for n, timeout in zip(range(actions), cycle(timeouts)):
         cloud.action(f"dead/end{n}", timeoutSeconds=timeout)
-    jobs = [{"action": f"dead/end{n % actions}", "delay": n * 200} for n in range(500)]
+    jobs = [{"action": f"dead/end{n % actions}", "delay": n * every} for n in range(500)]
     cloud.post("/jobs/batch", jobs=jobs)
 
 
-def flood(cloud, paths, seconds):
-    """Requests without a key, on each route as many as API Gateway lets through."""
-    rate = cloud.account.stack.one("ApiGatewayV2::Stage")["DefaultRouteSettings"]
-    per_second = rate["ThrottlingRateLimit"] * len(paths)
-    stranger, start = User(cloud, None), cloud.clock.now()
+def flood(cloud, seconds, in_bursts=False):
+    """Requests with a wrong key: on every route, as many as API Gateway lets through."""
+    stranger, start = User(cloud, "dt_wrong_key"), cloud.clock.now()
 
-    def run():
-        for n, path in zip(range(per_second * seconds), cycle(paths)):
-            cloud.clock.wait(until=start + n * SECOND // per_second)
+    def run(path, rate, together):
+        for n in range(round(rate * seconds)):
+            cloud.clock.wait(until=start + round(n // together * together * SECOND / rate))
             cloud.clock.spawn(stranger.call, "GET", path)
 
-    cloud.clock.spawn(run)
+    for key, limits in cloud.account.stack.route_limits().items():
+        path = "/usage" if key == "$default" else key.split()[1].replace("{proxy+}", "x")
+        burst = limits["ThrottlingBurstLimit"] if in_bursts else 1
+        cloud.clock.spawn(run, path, limits["ThrottlingRateLimit"], burst)
+
+
+def bill_together(cloud, number):
+    """One tenant's schedules, billed by usage. Returns the time at which they are all due."""
+    cloud.put("/plans/metered", maxWorks=number, cadences=["daily"], usagePriceCents=5)
+    cloud.put("/tenants/default", plan="metered")
+    due = (cloud.clock.now() // HOUR + 1) * HOUR
+    for n in range(number):
+        cloud.put(f"/schedules/report-{n}", action="chat/send", cron="@hourly", billingMode="usage")
+    return due
 
 
 class Partner:

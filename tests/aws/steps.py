@@ -3,6 +3,7 @@
 from collections import Counter
 from math import ceil
 
+from duetime.core.limits import SECOND
 from tests.worlds.clock import ms
 
 
@@ -44,3 +45,13 @@ def percentile(values, percent):
 
 def statuses(cloud, query=""):
     return Counter(job["status"] for job in cloud.items(f"/jobs?limit=1000&{query}"))
+
+
+def pulse(cloud, runs):
+    cloud.put("/schedules/pulse", action="chat/send", every="2s", maxRuns=runs)
+
+
+def assert_pulse_kept_time(cloud, runs):
+    cloud.advance(runs * 2 * SECOND + 5 * SECOND)
+    assert statuses(cloud, "scheduleId=pulse") == {"succeeded": runs}
+    assert percentile(lateness(cloud), 99) < 2 * SECOND

@@ -3,19 +3,25 @@
 import pytest
 
 from duetime.core.limits import SECOND
-from tests.aws.loads import flood, hang_one_by_one, hang_together, hanging_for_dead_ends
-from tests.aws.steps import deliveries, lateness, percentile, statuses, submit, submit_many
+from tests.aws.loads import (
+    bill_together,
+    flood,
+    hang_one_by_one,
+    hang_together,
+    hanging_for_dead_ends,
+)
+from tests.aws.steps import (
+    assert_pulse_kept_time,
+    deliveries,
+    lateness,
+    metric,
+    percentile,
+    pulse,
+    statuses,
+    submit,
+    submit_many,
+)
 from tests.worlds.cloud.concurrent import answering_after
-
-
-def pulse(cloud, runs):
-    cloud.put("/schedules/pulse", action="chat/send", every="2s", maxRuns=runs)
-
-
-def assert_pulse_kept_time(cloud, runs):
-    cloud.advance(runs * 2 * SECOND + 5 * SECOND)
-    assert statuses(cloud, "scheduleId=pulse") == {"succeeded": runs}
-    assert percentile(lateness(cloud), 99) < 2 * SECOND
 
 
 @pytest.mark.parametrize(("hang", "timeout"), [(hang_together, 840), (hang_one_by_one, 30)])
@@ -23,21 +29,20 @@ def test_500_hung_deliveries_hold_up_no_other_schedule(limited, hang, timeout):
     hang(limited, timeout)
     pulse(limited, 45)
     assert_pulse_kept_time(limited, 45)
-    assert limited.most_running["worker"] >= 3
+    assert limited.most_running["worker"] >= 2
 
 
 def keep_every_worker_waiting(cloud, timeout=30):
     cloud.target = hanging_for_dead_ends
     cloud.action("dead/end", timeoutSeconds=timeout, retry={"maxAttempts": 1})
-    delays = [*range(0, 3000, 100), *range(0, 150_000, 2000)]
+    delays = [*range(0, 3000, 100), *range(0, 240_000, 2000)]
     cloud.post("/jobs/batch", jobs=[{"action": "dead/end", "delay": delay} for delay in delays])
 
 
-def test_workers_that_run_out_of_time_together_hold_up_nothing(limited):
-    limited.faults.worker_time = 100 * SECOND
+def test_workers_that_began_together_hold_up_nothing_as_they_are_replaced(limited):
     keep_every_worker_waiting(limited)
-    pulse(limited, 75)
-    assert_pulse_kept_time(limited, 75)
+    pulse(limited, 120)
+    assert_pulse_kept_time(limited, 120)
     assert limited.account.calls["worker", "invoked"] >= 10
 
 
@@ -59,6 +64,12 @@ def test_throttled_writes_go_on_within_seconds_and_without_a_tick(limited):
     assert statuses(limited) == {"succeeded": 400}
 
 
+def test_billed_runs_that_fall_together_do_not_wait_for_each_other(limited):
+    limited.run_until(bill_together(limited, 300) + 3 * SECOND)
+    assert len(limited.items("/usage?limit=1000")) == len(limited.receiver.calls) == 300
+    assert limited.get("/usage")["totalCents"] == 300 * 5
+
+
 def test_1000_entries_that_fire_together_leave_lambda_room(limited):
     job_ids = submit_many(limited, 1000, delay="200s")
     limited.advance("210s")
@@ -68,10 +79,16 @@ def test_1000_entries_that_fire_together_leave_lambda_room(limited):
     assert deliveries(limited) == dict.fromkeys(job_ids, 1)
 
 
-def test_strangers_at_the_full_rate_of_two_routes_make_no_job_late(limited):
-    pulse(limited, 5)
-    flood(limited, ["/jobs", "/schedules"], seconds=10)
-    assert_pulse_kept_time(limited, 5)
+@pytest.mark.parametrize("in_bursts", [False, True])
+def test_strangers_at_the_full_rate_of_every_route_hold_up_no_job_or_tick(limited, in_bursts):
+    flood(limited, seconds=90, in_bursts=in_bursts)
+    limited.advance("4500ms")
+    limited.put("/schedules/pulse", action="chat/send", every="3s", maxRuns=28)
+    limited.advance("100s")
+    assert limited.account.bill["API requests"] > 3000
+    assert statuses(limited, "scheduleId=pulse") == {"succeeded": 28}
+    assert percentile(lateness(limited), 99) < 2 * SECOND
+    assert len(metric(limited, "Ticks")) >= 2
 
 
 def used_by(cloud, deed):

@@ -119,7 +119,7 @@ def test_a_worker_begins_nothing_that_its_time_out_could_cut_short(calm):
     calm.receiver.default = lambda _: calm.stall("16s")
     backfill(calm, 6)
     calm.work()
-    assert len(calm.receiver.calls) == 1
+    assert len(calm.receiver.calls) == 2
     calm.receiver.default = 200
     calm.advance()
     assert len(calm.items("/jobs?status=succeeded")) >= 6

@@ -55,10 +55,15 @@ def test_wakeups_are_encrypted_and_end_in_a_dead_letter_queue(plain, name):
 def test_a_new_accounts_concurrency_is_enough(plain):
     """It runs ten functions at once, and starts a hundred a second."""
     workers = event_source(plain, "wakeups")["ScalingConfig"]["MaximumConcurrency"]
-    api = plain.one("ApiGatewayV2::Stage")["DefaultRouteSettings"]
+    stage = plain.one("ApiGatewayV2::Stage")
+    api = stage["DefaultRouteSettings"]
     assert "ReservedConcurrentExecutions" not in json.dumps(plain.body)
     assert workers + 1 + api["ThrottlingBurstLimit"] <= 10
-    assert api["ThrottlingRateLimit"] <= 100 / 2
+    routes = {route["RouteKey"] for route in plain.all("ApiGatewayV2::Route")}
+    assert routes == {"$default", *stage["RouteSettings"]}
+    assert (
+        sum(each["ThrottlingRateLimit"] for each in (api, *stage["RouteSettings"].values())) == 60
+    )
     for queue in ("overflow", "entries"):
         assert event_source(plain, queue)["ScalingConfig"] == {"MaximumConcurrency": 2}
 
@@ -97,12 +102,17 @@ def test_the_rule_ticks_at_the_interval(plain, full):
 
 
 def test_the_api_is_throttled_and_logged(plain, full):
-    for stack, rate, burst in ((plain, 40, 4), (full, 1, 7)):
+    for stack, rate, burst in ((plain, 16, 4), (full, 0.267, 7)):
         stage = stack.one("ApiGatewayV2::Stage")
         limits = {"ThrottlingRateLimit": rate, "ThrottlingBurstLimit": burst}
-        assert stage["DefaultRouteSettings"] == limits
+        assert stage["RouteSettings"]["ANY /jobs"] == limits
         assert "$context.requestId" in stage["AccessLogSettings"]["Format"]
     assert [group["RetentionInDays"] for group in plain.all("Logs::LogGroup")] == [30] * 6
+
+
+def test_the_stage_is_made_after_the_routes_that_it_names(plain):
+    (stage,) = plain.ids("ApiGatewayV2::Stage")
+    assert {*plain.resources[stage]["DependsOn"]} >= {*plain.ids("ApiGatewayV2::Route")}
 
 
 def served_by(stack, path):

@@ -13,6 +13,8 @@ from duetime.service.ports import Wakeup
 
 # About a quarter of an hour of going round the queue. After that a key is left to the ticks.
 _MOST_RETURNS = 64
+# A few seconds of it, which is more than a new overflow worker takes to start.
+_RETURNS_TO_FIND_A_WORKER = 3
 
 
 @dataclass
@@ -20,8 +22,8 @@ class Outbox:
     later: list[Wakeup] = field(default_factory=list)
     # Keys that are due, each with the number of times that it has been put back before.
     put_back: dict[str, int] = field(default_factory=dict)
-    # Those of them that also go to the overflow queue, where a new worker may be free.
-    overflow: list[str] = field(default_factory=list)
+    # Those of them that also go to the overflow queue, by their `offers`.
+    overflow: dict[int, list[str]] = field(default_factory=dict)
 
 
 class Agenda:
@@ -35,6 +37,7 @@ class Agenda:
         # By tenant and action: the jobs that wait for that action's deliveries here to end.
         self._held = defaultdict[tuple[str, str], dict[str, None]](dict)
         self._returns: dict[str, int] = {}
+        self._offers: dict[str, int] = {}
 
     @property
     def next_at(self) -> int:
@@ -50,6 +53,8 @@ class Agenda:
             (self._soon if message.at <= now + SECOND else self._outbox.later).extend(wakeups)
             if message.returns:
                 self._returns |= dict.fromkeys(message.keys, message.returns)
+            if message.offers:
+                self._offers |= dict.fromkeys(message.keys, message.offers)
 
     def add_own(self, wakeups: Iterable[Wakeup], now: int) -> None:
         """The wake-ups that this worker's own writes have made."""
@@ -74,31 +79,29 @@ class Agenda:
         for key, action in refused.items():
             if self._is_delivering(action):
                 self._held[key.split("/")[1], action][key] = None
-                # Its target may hang, so it must not take up an overflow worker later.
-                self._returns.setdefault(key, 1)
             else:
                 self.put_back([key], overflow=True)
         for tenant, action in [*self._held]:
             if not self._is_delivering(action):
                 self.put_back(self._held.pop((tenant, action)))
 
-    def pass_on(self, too_long: Mapping[str, str]) -> None:
-        """An action that seems to hang here is kept from the overflow workers."""
-        for key, action in too_long.items():
-            hangs = self._is_delivering(action) and not self._capacity.loads[action].answers_well
-            self.put_back([key], overflow=not hangs)
-
     def put_back(self, keys: Iterable[str], overflow: bool = False) -> None:
         for key in keys:
             if (returns := self._returns.get(key, 0)) < _MOST_RETURNS:
                 self._outbox.put_back[key] = returns
-            if overflow and not returns:
-                self._outbox.overflow.append(key)
+            # The lease's holder may have taken a first offer from under a free overflow worker.
+            offers = self._offers.pop(key, 0)
+            if overflow and (not returns or offers == 1):
+                self._outbox.overflow.setdefault(offers + 1, []).append(key)
+
+    def found_no_worker(self, key: str) -> bool:
+        return self._offers.get(key) == 2 or self._returns.get(key, 0) >= _RETURNS_TO_FIND_A_WORKER
 
     def note_looked_at(self, keys: Iterable[str]) -> None:
         """The backoff of those that went ahead starts again."""
         for key in keys:
             self._returns.pop(key, None)
+            self._offers.pop(key, None)
 
     def release_all(self) -> None:
         """For a worker that will begin nothing more."""

@@ -55,5 +55,8 @@ class Installation:
     def overflow_queue(self) -> Queue:
         return Queue(os.environ["DUETIME_OVERFLOW_QUEUE_URL"], self.clock)
 
+    def max_workers(self) -> int:
+        return int(os.environ["DUETIME_MAX_WORKERS"])
+
     def observed(self, handler: telemetry.Handler) -> telemetry.Handler:
         return telemetry.observed(handler, os.environ["DUETIME_STAGE"])

@@ -43,6 +43,8 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     at: int
     # How many times in a row a worker has put these keys back.
     returns: int = 0
+    # On the overflow queue: whether this is the first or the second time that they are sent there.
+    offers: int = 0
 
 
 def parse_message(id: str, body: str) -> Message | None:
@@ -64,13 +66,13 @@ class Queue:
     def has_arn(self, arn: str) -> bool:
         return arn.rpartition(":")[2] == self._url.rpartition("/")[2]
 
-    def send(self, wakeups: Iterable[Wakeup], returns: int = 0) -> None:
+    def send(self, wakeups: Iterable[Wakeup], returns: int = 0, offers: int = 0) -> None:
         groups = defaultdict[tuple[int, int, str], list[str]](list)
         for wakeup in wakeups:
             wait = SECOND - 1 if isinstance(wakeup, ExactWakeup) else _LONGEST_WAIT
             groups[wakeup.at, wakeup.at - wait, wakeup.key.split("/")[1]].append(wakeup.key)
         messages = [
-            (Message(some, at, returns), earliest, tenant)
+            (Message(some, at, returns, offers), earliest, tenant)
             for (at, earliest, tenant), keys in groups.items()
             for some in chunks(keys, _KEYS_A_MESSAGE)
         ]

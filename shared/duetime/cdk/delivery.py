@@ -42,7 +42,10 @@ class Delivery(Construct):
                 report_batch_item_failures=True,
                 max_concurrency=most,
             )
-        worker.add_environment(DUETIME_OVERFLOW_QUEUE_URL=self.overflow.queue_url)
+        worker.add_environment(
+            DUETIME_OVERFLOW_QUEUE_URL=self.overflow.queue_url,
+            DUETIME_MAX_WORKERS=str(settings.max_workers),
+        )
         worker.grant(["sqs:SendMessage"], [self.overflow.queue_arn])
 
         self.entries = self._queue("Entries", "entries", dispatch, DISPATCH_SECONDS)

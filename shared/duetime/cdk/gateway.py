@@ -25,6 +25,24 @@ _ACCESS_LOG = {
     "milliseconds": "$context.responseLatency",
     "error": "$context.integrationErrorMessage",
 }
+# API Gateway throttles each route separately, and anyone can call them all. So the routes divide
+# the API's rate between them, in these proportions.
+_SHARES = {
+    "ANY /jobs": 16,
+    "ANY /jobs/{proxy+}": 8,
+    "ANY /service/{proxy+}": 8,
+    "ANY /callbacks/{proxy+}": 6,
+    "ANY /actions": 1,
+    "ANY /actions/{proxy+}": 2,
+    "ANY /schedules": 1,
+    "ANY /schedules/{proxy+}": 6,
+    "ANY /works": 1,
+    "ANY /works/{proxy+}": 3,
+    "ANY /preview": 1,
+    "$default": 7,
+}
+# A browser asks for a console page's files at once.
+_LEAST_BURST = 4
 
 
 class Gateway(Construct):
@@ -36,16 +54,19 @@ class Gateway(Construct):
             self, "Api", api_name=settings.name, create_default_stage=False
         )
         self.logs = log_group(self, f"/aws/vendedlogs/{settings.name}-access")
-        stage = apigateway.CfnStage(
+        limits = {key: _limits(settings, share) for key, share in _SHARES.items()}
+        default = limits.pop("$default")
+        stage = self._stage = apigateway.CfnStage(
             self,
             "Stage",
             api_id=self.api.api_id,
             stage_name="$default",
             auto_deploy=True,
             default_route_settings=apigateway.CfnStage.RouteSettingsProperty(
-                throttling_rate_limit=settings.api_rate,
-                throttling_burst_limit=settings.burst_limit,
+                throttling_rate_limit=default["ThrottlingRateLimit"],
+                throttling_burst_limit=default["ThrottlingBurstLimit"],
             ),
+            route_settings=limits,
             access_log_settings=apigateway.CfnStage.AccessLogSettingsProperty(
                 destination_arn=self.logs.log_group_arn, format=json.dumps(_ACCESS_LOG)
             ),
@@ -75,9 +96,9 @@ class Gateway(Construct):
 
     def add_routes(self, function: Function, routes: Iterable[Route]) -> None:
         """Routes every method of each top-level path, so that Duetime itself refuses a bad one."""
-        roots = sorted({route.path.split("/")[1] for route in routes})
-        keys = [f"ANY /{root}{rest}" for root in roots for rest in ("", "/{proxy+}")]
-        self._integrate(function, keys)
+        parts = (route.path[1:].partition("/") for route in routes)
+        keys = {f"ANY /{root}/{{proxy+}}" if rest else f"ANY /{root}" for root, _, rest in parts}
+        self._integrate(function, sorted(keys))
 
     def add_default_route(self, function: Function) -> None:
         self._integrate(function, ["$default"])
@@ -101,10 +122,19 @@ class Gateway(Construct):
             payload_format_version="2.0",
         )
         for key in route_keys:
-            apigateway.CfnRoute(
+            route = apigateway.CfnRoute(
                 self,
                 key,
                 api_id=self.api.api_id,
                 route_key=key,
                 target=f"integrations/{integration.ref}",
             )
+            # A stage's settings may name only routes that exist.
+            self._stage.node.add_dependency(route)
+
+
+def _limits(settings: CloudSettings, share: int) -> dict[str, float]:
+    """A burst's requests all run at once, so by default it is no more than the rate needs."""
+    rate = settings.api_rate * share / sum(_SHARES.values())
+    burst = settings.api_burst or max(_LEAST_BURST, int(rate // 10))
+    return {"ThrottlingRateLimit": round(rate, 3), "ThrottlingBurstLimit": burst}

@@ -13,8 +13,6 @@ from duetime.core.settings import Settings
 DEFAULT_STAGE = "prod"
 # With "duetime-" and "-schedule-api" around it, a stage must fit a function's 64-character name.
 MAX_STAGE_LENGTH = 40
-# A browser asks for a console page's files at once.
-_MIN_API_BURST = 4
 
 
 def matching(pattern: str, expected: str) -> AfterValidator:
@@ -44,11 +42,11 @@ class CloudSettings(Settings):
 
     stage: Stage = Field(default=DEFAULT_STAGE, alias="DUETIME_STAGE")
     shards: int = Field(default=8, ge=1, le=64, alias="DUETIME_SHARDS")
-    # A new account may run only ten functions at once. These defaults give five to the workers,
-    # one to the dispatcher, and four to the API, which is 40 requests a second at 0.1 s each.
-    # Overflow workers and batches of Scheduler entries borrow from the API's share.
+    # A new account may run only ten functions at once, and start 100 a second. These defaults give
+    # seven to the workers, with those of the overflow queue, and one to the dispatcher. The rest
+    # are enough to refuse strangers at the API's whole rate.
     max_workers: int = Field(default=5, ge=2, le=1000, alias="DUETIME_MAX_WORKERS")
-    api_rate: int = Field(default=40, ge=1, le=10_000, alias="DUETIME_API_RATE")
+    api_rate: int = Field(default=60, ge=1, le=10_000, alias="DUETIME_API_RATE")
     api_burst: int | None = Field(default=None, ge=1, le=5000, alias="DUETIME_API_BURST")
     # A new table takes 4,000 as it is.
     warm_writes: int | None = Field(default=None, ge=4000, alias="DUETIME_WARM_WRITES")
@@ -75,11 +73,6 @@ class CloudSettings(Settings):
     def name(self) -> str:
         """What the name of each resource starts with."""
         return f"duetime-{self.stage}"
-
-    @property
-    def burst_limit(self) -> int:
-        """A burst's requests all run at once, so by default it is no more than the rate needs."""
-        return self.api_burst or max(_MIN_API_BURST, self.api_rate // 10)
 
     def environment(self) -> dict[str, str]:
         """The settings that the functions read, as environment variables."""

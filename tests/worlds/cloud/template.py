@@ -76,6 +76,12 @@ class Stack:
         integration = integrations[route["Target"].removeprefix("integrations/")]
         return route["RouteKey"], self.function_of(integration["IntegrationUri"])
 
+    def route_limits(self):
+        """API Gateway throttles each route separately."""
+        stage = self.one("ApiGatewayV2::Stage")
+        keys = (route["RouteKey"] for route in self.all("ApiGatewayV2::Route"))
+        return dict.fromkeys(keys, stage["DefaultRouteSettings"]) | stage.get("RouteSettings", {})
+
     def _allows(self, role_arn, action, resource):
         """Conditions are not judged."""
         (role,) = (role for role in self.all("IAM::Role") if role["Arn"] == role_arn)

@@ -11,7 +11,7 @@ from math import ceil
 from msgspec.structs import replace
 
 from duetime.core.errors import TRANSIENT, Unavailable
-from duetime.core.limits import FOREVER, MINUTE
+from duetime.core.limits import MINUTE
 from duetime.core.records import lanes
 from duetime.core.records.accounts import Erasure, Plan, Tenant
 from duetime.core.records.actions import Action
@@ -28,7 +28,7 @@ from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery, raised
 from duetime.service.engine import expiring, outcomes, starting
-from duetime.service.engine.flow.admitting import Admitter
+from duetime.service.engine.flow.admitting import Admitter, HasTime, always
 from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.engine.maintenance import tenant_erasure
 from duetime.service.engine.prefetch import prefetch
@@ -66,10 +66,10 @@ class Engine:
         self.targets = targets
         self.capacity = capacity or Capacity()
 
-    def begin(self, keys: Sequence[str], time_left: int = FOREVER) -> Begun:
+    def begin(self, keys: Sequence[str], has_time: HasTime = always) -> Begun:
         """Looks at each record, and does what is due. A key with nothing due is harmless."""
         started = self.runtime.clock.monotonic()
-        begun = Begun(Admitter(self.runtime, self.capacity, time_left))
+        begun = Begun(Admitter(self.runtime, self.capacity, has_time))
         ordinary = []
         for key in keys:
             if (kind := key.partition("/")[0]) == Gate.kind:

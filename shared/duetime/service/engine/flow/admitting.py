@@ -6,16 +6,16 @@ be parked until the gate is due.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import replace
 
-from duetime.core.limits import FOREVER
 from duetime.core.records.actions import ECHO, Action, Limits
 from duetime.core.records.base import split_key
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
-from duetime.core.rules import admission, attempts
+from duetime.core.rules import admission
 from duetime.service.change import Change
 from duetime.service.engine.apply import set_expiry_timer
 from duetime.service.engine.flow import gates, outages
@@ -29,17 +29,24 @@ _SPARE_JOBS = 8
 # Time for an attempt to be stored between the reservation of its start and the start.
 _LEAD = 50
 
+# Whether this process will run for long enough to begin an attempt at the job.
+HasTime = Callable[[Job, Action], bool]
+
+
+def always(job: Job, action: Action) -> bool:
+    return True
+
 
 class Admitter:
-    def __init__(self, runtime: Runtime, capacity: Capacity, time_left: int = FOREVER) -> None:
+    def __init__(self, runtime: Runtime, capacity: Capacity, has_time: HasTime = always) -> None:
         self.capacity = capacity
         # The jobs that this process has no room for just now, each with its action's key.
         self.refused: dict[str, str] = {}
-        # Likewise, the jobs and gates whose time-out is more than this process has left.
+        # Likewise, the jobs and gates that this process has no time for.
         self.too_long: dict[str, str] = {}
         self.parked_actions: set[str] = set()
         self._runtime = runtime
-        self._time_left = time_left
+        self._has_time = has_time
         # By gate: the jobs that ask it, each with whether it has a slot.
         self._asking = defaultdict[str, dict[str, bool]](dict)
         # The gates' answers: a start time, or None to wait.
@@ -94,7 +101,7 @@ class Admitter:
             self._runtime.changes(deciders)
 
     def _take_slot(self, job: Job, action: Action, now: int) -> bool:
-        fits = attempts.longest_attempt(action.spec) <= self._time_left
+        fits = self._has_time(job, action)
         if not fits and self.capacity.room(job.tenant, action.key):
             self.too_long[job.key] = action.key
             return False
@@ -181,7 +188,7 @@ class Admitter:
         jobs, more = gates.first_waiting(change, self._runtime.store, gate, max(count, 1))
         if not jobs and not more:
             return admission.with_none_waiting(gate, now), {}
-        if room and jobs and attempts.longest_attempt(action.spec) > self._time_left:
+        if room and jobs and not any(self._has_time(job, action) for job in jobs[:room]):
             self.too_long[gate.key] = action.key  # It stays due, for a process that has more time.
             return gate, {}
         able = [job for job in jobs[:room] if self._take_slot(job, action, now)]
