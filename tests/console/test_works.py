@@ -147,3 +147,12 @@ def test_a_work_takes_a_calendar_within_its_plan_and_gives_it_up_whole(acme, tab
     assert acme.get(SCHEDULE)["schedule"]["maxRuns"] is None
     tab.submit(SCHEDULE, cadence="weekly")
     assert acme.get(SCHEDULE)["schedule"]["spec"] == {"cadence": "weekly"}
+
+
+def test_with_schedules_off_the_list_of_works_promises_no_run(here):
+    here.world.put("/works/blog", action="chat/send", sourceRepository="acme/blog")
+    here.world.put("/works/blog/schedule", cadence="daily")
+    assert "Mar 02" in here.open("/works").text
+    here.world.restart(SCHEDULED_UPDATES_ENABLED="false")
+    text = here.open("/works").text
+    assert ("Schedules are turned off" in text, "Mar 02" in text) == (True, False)
