@@ -130,10 +130,7 @@ def _parameters(route: Route) -> list[Json]:
 
 def _is_conditional(route: Route) -> bool:
     """Whether it honours If-Match."""
-    edits = route.method in ("PUT", "PATCH", "DELETE")
-    if route.path.startswith("/actions/"):
-        return route.method != "GET"
-    return edits and route.path.startswith(("/schedules/", "/works/"))
+    return route.method != "GET" and route.path.startswith(("/actions/", "/schedules/", "/works/"))
 
 
 def _as_patch(schema: Json, known: Json) -> Json:
