@@ -124,6 +124,11 @@ class Change:
         self.written[record.key] = record
         return record
 
+    def overwrite(self, record: Record) -> None:
+        """Writes a new record in place of any that has its key."""
+        self.read(record.key)
+        self.put(record)
+
     def delete(self, key: str) -> None:
         """The record need not be readable."""
         if key not in self.written and key not in self.snapshot.known:

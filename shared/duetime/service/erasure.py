@@ -14,10 +14,12 @@ from duetime.core.records.documents import BlobTombstone, Document
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Attempt, Job
 from duetime.core.records.reports import Notification
-from duetime.core.rules import health
+from duetime.core.records.schedules import Schedule
+from duetime.core.rules import events, health, pauses
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine import labels
+from duetime.service.engine.transitions import update_schedule
 from duetime.service.paging import MAX_SCAN, everything
 from duetime.service.ports import Listing
 from duetime.service.runtime import Runtime
@@ -77,12 +79,13 @@ def _erase_belongings(change: Change, job: Job) -> None:
         _unquote_failure(change, job)
     if failures := [attempt for attempt in job.attempts if attempt.error]:
         _unquote_errors(change, job, failures)
+        if job.schedule_id:
+            _unquote_pause(change, job, job.schedule_id, failures)
 
 
 def _unquote_failure(change: Change, job: Job) -> None:
     """A notification of failures quotes the first of its hour, under an id derived from that."""
-    ends = {job.finished_at, *(attempt.finished_at for attempt in job.attempts)}
-    hours = {at // HOUR for at in ends if at}
+    hours = {at // HOUR for at in _end_times(job)}
     ids = [derived_id(f"job_failed.{hour}", job.schedule_id or job.action) for hour in hours]
     ids += (derived_id("job_failed", hour) for hour in hours)
     for notification in _notifications(change, job.tenant, ids):
@@ -102,6 +105,28 @@ def _unquote_errors(change: Change, job: Job, failures: list[Attempt]) -> None:
     ]
     for notification in _notifications(change, job.tenant, ids):
         _reword(change, notification, f"Action {job.action} was failing: {_ERASED}")
+
+
+def _unquote_pause(change: Change, job: Job, schedule_id: str, failures: list[Attempt]) -> None:
+    """A schedule that failures have paused quotes the last one, and so does the notification."""
+
+    def unquoted(text: str) -> str:
+        for each in failures:
+            before, quoted, _ = f"{text};".partition(f": {each.error};")
+            text = f"{before}: {_ERASED}" if quoted else text
+        return text
+
+    schedule = change.read_if_sound(Schedule.key_of(job.tenant, schedule_id))
+    reason = schedule.reason if isinstance(schedule, Schedule) else None
+    if isinstance(schedule, Schedule) and reason and unquoted(reason) != reason:
+        update_schedule(change, schedule, events.ErrorErased(unquoted(reason)))
+    ids = [pauses.notification_id(schedule_id, at) for at in _end_times(job)]
+    for notification in _notifications(change, job.tenant, ids):
+        _reword(change, notification, unquoted(notification.message))
+
+
+def _end_times(job: Job) -> set[int]:
+    return {at for at in (job.finished_at, *(each.finished_at for each in job.attempts)) if at}
 
 
 def _notifications(change: Change, tenant: str, ids: list[str]) -> list[Notification]:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from duetime.core.records.schedules import EMPTY_BACKLOG, Dismissal, Run
 from duetime.core.rules.events import JobChanged, Paused, ReachedFront, RoomToWrite, RunsRequested
-from duetime.core.rules.step import step, wants_front
+from duetime.core.rules.step import front_can_move, step
 from duetime.core.values import encode
 from tests.core.rules.states import after, job, minute, schedule
 
@@ -45,7 +45,7 @@ def test_a_run_reaches_the_front(dismissal, its_job, effects):
     before = replace(schedule(waiting=2, overlap="queue"), dismissal=dismissal)
     stepped, happened = after(before, ReachedFront(entry(1), its_job), at=5)
     assert (happened, stepped.backlog.head, len(stepped.backlog)) == (effects, 1, 1)
-    assert wants_front(stepped) == ("release 1" not in effects)
+    assert front_can_move(stepped) == ("release 1" not in effects)
 
 
 def test_a_dismissal_spares_the_runs_that_came_after_it():

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from duetime.core.limits import MAX_QUEUE, MAX_UNFINISHED
 from duetime.core.records.schedules import Run
 from duetime.core.rules.events import JobCameDue, RunsRequested
-from duetime.core.rules.step import wants_front
+from duetime.core.rules.step import front_can_move
 from tests.core.rules.states import CAME_DUE, after, job, minute, schedule
 
 POLICIES = ["skip", "wait", "queue", "replace", "allow"]
@@ -56,7 +56,7 @@ def test_an_occurrence_meets_runs_that_wait(overlap, waiting_runs_are):
 @pytest.mark.parametrize("state", ["running", "retry"])
 def test_an_occurrence_queues_behind_ordered_runs_under_every_policy(overlap, origin, state):
     stepped, happened = after(schedule(state, 2, origin, overlap=overlap), CAME_DUE)
-    assert (happened, stepped.dismissal, wants_front(stepped)) == (["enqueue 10"], None, False)
+    assert (happened, stepped.dismissal, front_can_move(stepped)) == (["enqueue 10"], None, False)
 
 
 @pytest.mark.parametrize("overlap", POLICIES[:-1])

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from duetime.core.rules.events import Ended, JobCameDue, JobChanged, Paused, Resumed
-from duetime.core.rules.step import wants_front
+from duetime.core.rules.step import front_can_move
 from tests.core.rules.states import CAME_DUE, after, job, minute, schedule
 
 
@@ -15,11 +15,11 @@ from tests.core.rules.states import CAME_DUE, after, job, minute, schedule
 def test_a_pause_holds_all_but_a_running_job_and_a_resume_lets_them_go(current, effects, held):
     paused, happened = after(schedule(current, waiting=2, overlap="queue"), Paused(), at=5)
     assert (happened, len(paused.held), paused.next_at) == (effects, held, None)
-    assert not wants_front(paused)
+    assert not front_can_move(paused)
 
     resumed, happened = after(paused, Resumed(), at=35)
     assert (happened, len(resumed.backlog), resumed.next_at) == ([], held, minute(40))
-    assert wants_front(resumed) == (current != "running")
+    assert front_can_move(resumed) == (current != "running")
 
 
 @pytest.mark.parametrize(("turn_came", "effects"), [("before", ["enqueue 0"]), ("after", [])])

@@ -73,6 +73,23 @@ def test_a_failing_action_stops_quoting_the_error(world, submit, holders):
     assert holders() == []
 
 
+@pytest.mark.parametrize("attempts", [1, 2], ids=["it failed", "it gave way"])
+def test_a_paused_schedule_stops_quoting_the_error(world, holders, attempts):
+    world.action(completion="callback", retry={"maxAttempts": attempts, "delaySeconds": 600})
+    world.put("/tenants/default", notifyAction="system/echo")
+    world.put("/schedules/s", action="chat/send", every="1m", maxFailureBeforePause=1)
+    world.advance("1m")
+    (call,) = world.receiver.calls
+    world.report(call, "fail", error=f"no mailbox {SECRET}")
+    world.advance("2m")
+    assert SECRET in world.get("/schedules/s")["statusReason"]
+    world.delete(f"/jobs/{call.job_id}")
+    assert holders() == []
+    schedule = world.get("/schedules/s")
+    assert schedule["status"] == "paused"
+    assert schedule["statusReason"] == "a failure: the error was erased with its job"
+
+
 def test_a_schedules_payload_stays_until_nothing_else_shows_it(world, holders):
     world.put("/schedules/s", action="chat/send", every="10s", payload=LARGE)
     world.advance("30s")

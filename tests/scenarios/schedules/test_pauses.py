@@ -124,7 +124,8 @@ def test_the_occurrence_whose_arrival_trips_the_pause_is_skipped(world, report):
     report.put(every="5s", maxFailureBeforePause=1)
     world.advance("1m")
     assert (report.statuses, report["runCount"]) == (["failed", "skipped"], 1)
-    assert "paused: a failure: the target answered HTTP 500" in report.jobs()[1]["error"]
+    assert report.jobs()[1]["error"] == "the schedule was paused when its last job failed"
+    assert "a failure: the target answered HTTP 500" in report["statusReason"]
     report.post("resume")
     world.advance("4s")
     assert len(report.delivered) == 1

@@ -73,7 +73,7 @@ def begin(job: Job, action: ActionSpec, now: int) -> Job:
         status="running",
         error=None,
         parked=False,
-        # Once the time of its retry has come, this is that retry.
+        # A job that was brought forward keeps the time of its retry, unless that has come.
         retry_at=job.retry_at if job.retry_at and job.retry_at > now else None,
         attempts=(*earlier, Attempt(number, due_at, now, heartbeat_timeout=heartbeat_timeout)),
         deadline=now + longest_attempt(action),
@@ -81,8 +81,8 @@ def begin(job: Job, action: ActionSpec, now: int) -> Job:
 
 
 def keep_waiting(job: Job, outcome: Outcome, now: int) -> Job:
-    """The target has taken long work on, or has shown that it is still at it."""
-    attempt = replace(_noted(job.attempts[-1], outcome), outcome="running", accepted=True)
+    """The target has accepted a job that it will report on, or has sent a heartbeat for it."""
+    attempt = replace(_answered(job.attempts[-1], outcome), outcome="running", accepted=True)
     return replace(
         job,
         status="running",
@@ -94,7 +94,7 @@ def keep_waiting(job: Job, outcome: Outcome, now: int) -> Job:
 
 
 def succeed(job: Job, outcome: Outcome, now: int) -> Job:
-    attempt = replace(_noted(job.attempts[-1], outcome), outcome="succeeded", finished_at=now)
+    attempt = replace(_answered(job.attempts[-1], outcome), outcome="succeeded", finished_at=now)
     return close(replace(job, attempts=(*job.attempts[:-1], attempt)), "succeeded", None, now)
 
 
@@ -103,7 +103,7 @@ def fail(job: Job, outcome: Outcome, retry: RetryPolicy, now: int, exact: bool =
     error, last = clip(outcome.error or "", MAX_ERROR_BYTES), job.attempts[-1]
     throttled = is_free_throttle(job, outcome, now)
     attempt = replace(
-        _noted(last, outcome),
+        _answered(last, outcome),
         outcome="stuck" if outcome.kind == "stuck" else "failed",
         finished_at=now,
         error=error,
@@ -118,10 +118,10 @@ def fail(job: Job, outcome: Outcome, retry: RetryPolicy, now: int, exact: bool =
         return _try_again(replace(job, retry_at=None), max(earliest, job.retry_at), free=True)
 
     tries = attempt.number - job.attempt_offset - job.free_attempts
-    most, first_wait, backoff = _with_defaults(retry)
-    if not outcome.retryable or tries >= most:
+    if not outcome.retryable or tries >= (retry.max_attempts or DEFAULT_ATTEMPTS):
         return close(job, "failed", error, now)
-    wait = min(first_wait * SECOND * backoff ** (tries - 1), MAX_RETRY_WAIT)
+    delay = DEFAULT_RETRY_SECONDS if retry.delay_seconds is None else retry.delay_seconds
+    wait = min(delay * SECOND * (retry.backoff or DEFAULT_BACKOFF) ** (tries - 1), MAX_RETRY_WAIT)
     if exact:
         run_at = round(attempt.due_at + wait if attempt.due_at + wait >= now else now + wait)
     else:
@@ -131,7 +131,7 @@ def fail(job: Job, outcome: Outcome, retry: RetryPolicy, now: int, exact: bool =
 
 
 def is_free_throttle(job: Job, outcome: Outcome, now: int) -> bool:
-    """For a job's first hour of them, a throttle means "later", and is no failure."""
+    """A throttled attempt is not counted, until the job has been throttled for an hour."""
     return outcome.kind == "throttled" and now - (job.throttled_since or now) < HOUR
 
 
@@ -140,7 +140,7 @@ def bring_forward(job: Job, now: int) -> Job:
     return replace(job, retry_at=job.run_at, run_at=now)
 
 
-def interrupt(job: Job, now: int, crashed: bool = True) -> Job:
+def interrupt(job: Job, now: int, crashed: bool) -> Job:
     """Duetime itself stopped during the delivery, so nobody knows how it went."""
     attempt = replace(job.attempts[-1], outcome="interrupted")
     return replace(
@@ -214,12 +214,7 @@ def _try_again(job: Job, run_at: int, free: bool) -> Job:
     )
 
 
-def _with_defaults(retry: RetryPolicy) -> tuple[int, float, float]:
-    first_wait = DEFAULT_RETRY_SECONDS if retry.delay_seconds is None else retry.delay_seconds
-    return retry.max_attempts or DEFAULT_ATTEMPTS, first_wait, retry.backoff or DEFAULT_BACKOFF
-
-
-def _noted(attempt: Attempt, outcome: Outcome) -> Attempt:
+def _answered(attempt: Attempt, outcome: Outcome) -> Attempt:
     if outcome.http_status is None and outcome.response is None:
         return attempt
     return replace(attempt, http_status=outcome.http_status, response=outcome.response)

@@ -1,4 +1,7 @@
-"""What a step asks for. The engine writes these in the same commit as the schedule."""
+"""What a step asks for. The engine writes these in the same commit as the schedule.
+
+An effect on a run that has no job yet creates the job.
+"""
 
 from msgspec import Struct
 
@@ -10,7 +13,7 @@ from duetime.core.records.schedules import Run
 
 
 class Release(Struct, frozen=True):
-    """The run's job may start at its time. A new run's job is created, here and below."""
+    """The run's job may start at its time."""
 
     run: Run
 

@@ -79,8 +79,14 @@ class CurrentJobErased(Struct, frozen=True):
     """The job that had the turn was damaged, and a user has deleted it."""
 
 
+class ErrorErased(Struct, frozen=True):
+    """The job whose error explains the pause has been erased. `reason` no longer quotes it."""
+
+    reason: str
+
+
 class RoomToWrite(Struct, frozen=True):
-    """The commit can take this many of the backlog's unwritten runs."""
+    """The commit has room to store this many of the runs in the schedule's `unwritten`."""
 
     count: int
 
@@ -103,6 +109,7 @@ Event = (
     | Ended
     | ClockWentBack
     | CurrentJobErased
+    | ErrorErased
     | RoomToWrite
     | ReachedFront
 )

@@ -20,7 +20,7 @@ def reached_max_runs(schedule: Schedule) -> bool:
 
 
 def count_from_now(schedule: Schedule, now: int) -> Schedule:
-    """For a new, resumed or retimed schedule. A `startAt` of this very instant is not yet past."""
+    """For a new, resumed or retimed schedule. If its `startAt` is now, it fires now."""
     after = now - 1 if schedule.spec.start_at and schedule.anchor == now else now
     return set_next_run(replace(_rewound(schedule, now), claim=None, established=False), after)
 
@@ -39,7 +39,7 @@ def anchor_after_edit(schedule: Schedule, spec: ScheduleSpec, now: int) -> int:
 
 
 def after_clock_went_back(schedule: Schedule, left_at: int, now: int) -> Schedule:
-    """It goes on from now, and notes how far it had got in `revisit_until`."""
+    """The schedule goes on from the new time. `revisit_until` notes how far it had got."""
     if schedule.next_at is None and schedule.last_occurrence <= now + CLOCK_TOLERANCE:
         return schedule
     if schedule.next_at is not None and schedule.next_at <= now:
@@ -55,7 +55,7 @@ def after_clock_went_back(schedule: Schedule, left_at: int, now: int) -> Schedul
 
 
 def after_clock_returned(schedule: Schedule, now: int) -> Schedule:
-    """If going back was the clock's mistake, the time that it has made up again wasn't missed."""
+    """The clock has undone its jump back, so the occurrences in between were not missed."""
     reached = schedule.revisit_until
     if schedule.next_at and schedule.next_at + CLOCK_TOLERANCE < reached <= now:
         return set_next_run(replace(schedule, last_occurrence=reached), reached)

@@ -59,11 +59,11 @@ def may_start(schedule: Schedule, job: Job) -> bool:
     return own_turn and not schedule.running_alongside
 
 
-def must_give_way(schedule: Schedule, newer_waits: bool) -> bool:
-    """Under `skip` and `wait`, a job that only awaits a retry fails once a newer run is there."""
+def must_give_way(schedule: Schedule) -> bool:
+    """Whether a newer run fails the current one: under `skip` and `wait`, if it awaits a retry."""
     current = schedule.current
     awaits_retry = current is not None and current.state == "retry" and not current.ordered
-    return newer_waits and awaits_retry and schedule.spec.overlap in ("skip", "wait")
+    return awaits_retry and schedule.spec.overlap in ("skip", "wait")
 
 
 def give_turn(schedule: Schedule, run: Run) -> Schedule:

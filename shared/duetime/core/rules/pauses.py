@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from duetime.core.ids import derived_id
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import backlog, missed, plans
@@ -45,12 +46,16 @@ def pause_automatically(schedule: Schedule, reason: str, now: int, effects: Effe
     return pause(schedule, reason, now, effects)
 
 
+def notification_id(schedule_id: str, paused_at: int) -> str:
+    return derived_id("schedule_paused", schedule_id, paused_at)
+
+
 def count_failure(schedule: Schedule, error: str | None, now: int, effects: Effects) -> Schedule:
     count = schedule.failure_count + 1
-    reached = is_last_failure(schedule)
-    schedule = replace(schedule, failure_count=count)
-    cause = f"{count} failures in a row; the last" if count > 1 else "a failure"
-    return pause_automatically(schedule, f"{cause}: {error}", now, effects) if reached else schedule
+    if is_last_failure(schedule):
+        cause = f"{count} failures in a row; the last" if count > 1 else "a failure"
+        schedule = pause_automatically(schedule, f"{cause}: {error}", now, effects)
+    return replace(schedule, failure_count=count)
 
 
 def is_last_failure(schedule: Schedule) -> bool:

@@ -76,7 +76,10 @@ def no_first_run(plan: Plan) -> str:
 
 
 def spend_manual_run(plan: Plan, tenant: Tenant, schedule: Schedule, now: int) -> Tenant:
-    """One per schedule and fastest cadence. The tenant's share outlives a deleted schedule."""
+    """A schedule gets one in each period of the plan's fastest cadence.
+
+    The tenant has an allowance too, so that deleting a schedule and making it again gains nothing.
+    """
     available_at, until = _spend(plan, tenant.manual_runs_until, now, saved_periods=1)
     if schedule.last_manual_at:
         available_at = max(available_at, schedule.last_manual_at + _period(plan))

@@ -51,14 +51,16 @@ def step(schedule: Schedule, event: events.Event, now: int) -> tuple[Schedule, E
             schedule = next_run.after_clock_went_back(schedule, left_at, now)
         case events.CurrentJobErased():
             schedule = replace(schedule, current=None)
+        case events.ErrorErased(reason):
+            schedule = replace(schedule, reason=reason)
     waiting = schedule.backlog.counts
-    if waiting and overlap.must_give_way(schedule, "live" in waiting or "catch-up" in waiting):
+    if ("live" in waiting or "catch-up" in waiting) and overlap.must_give_way(schedule):
         schedule = _give_way(schedule, now, effects)
     return schedule, effects
 
 
-def wants_front(schedule: Schedule) -> bool:
-    """Whether the first run of the backlog is to be dealt with now."""
+def front_can_move(schedule: Schedule) -> bool:
+    """Whether the first run of the backlog is now to get the turn, or to be dismissed."""
     return bool(schedule.backlog.counts and (schedule.dismissal or overlap.turn_is_free(schedule)))
 
 
@@ -69,24 +71,15 @@ def _came_due(schedule: Schedule, event: events.CameDue, now: int, effects: Effe
     schedule = next_run.after_clock_returned(schedule, now)
     if schedule.next_at is None or schedule.next_at > now:
         return schedule
-    verdict = missed.apply_missed_policy(
-        schedule, schedule.next_at, now, event.default_grace_seconds
+    runs, latest, through, anchor = missed.apply_missed_policy(
+        schedule, schedule.next_at, event.default_grace_seconds, now, effects
     )
-    schedule = replace(schedule, last_occurrence=verdict.latest)
-    if dropped := verdict.dropped:
-        reason = f"{dropped.describe()} (missed: {schedule.spec.missed})"
-        message = f"Schedule {schedule.id}: {reason}"
-        effects.append(Skip(dropped.first, dropped.number, reason, ("occurrences_missed", message)))
-    runs = [
-        Run(schedule.job_id_at(at), at, "catch-up" if verdict.catch_up else "occurrence")
-        for at in verdict.run
-        if at not in event.already_fired
-    ]
-    if runs:
+    schedule = replace(schedule, last_occurrence=latest)
+    if runs := [run for run in runs if run.at not in event.already_fired]:
         schedule = _fire(schedule, runs, event.account, now, effects)
-    if verdict.anchor != schedule.anchor:
-        schedule = replace(schedule, anchor=verdict.anchor, claim=None)
-    return next_run.set_next_run(schedule, verdict.through)
+    if anchor != schedule.anchor:
+        schedule = replace(schedule, anchor=anchor, claim=None)
+    return next_run.set_next_run(schedule, through)
 
 
 def _fire(
@@ -113,11 +106,11 @@ def _fire(
         effects.append(skip if skips >= _SKIPS_WORTH_NOTIFYING else replace(skip, notify=None))
         return replace(schedule, skips_in_a_row=skips, established=True)
 
-    if overlap.must_give_way(schedule, newer_waits=not first.ordered):
+    if not first.ordered and overlap.must_give_way(schedule):
         was_paused = schedule.paused
         schedule = _give_way(schedule, now, effects)
         if schedule.paused and not was_paused:
-            effects.append(Skip(first.at, 1, f"the schedule was paused: {schedule.reason}"))
+            effects.append(Skip(first.at, 1, "the schedule was paused when its last job failed"))
             return schedule
 
     schedule = overlap.admit(schedule, runs, effects)
@@ -169,6 +162,7 @@ def _job_changed(
     before, job = overlap.run_of(event.before), event.job
     if job.id == schedule.leftover_job:
         return _leftover_changed(schedule, job, effects)
+    # The run leaves its old position. If it is unfinished and not waiting, it has the turn again.
     if not event.entry:
         schedule = overlap.take_turn_from(schedule, before)
     elif not job.hold:
@@ -194,7 +188,7 @@ def _job_changed(
 
 
 def _leftover_changed(schedule: Schedule, job: Job, effects: Effects) -> Schedule:
-    """A job from before a cancel keeps the turn while it runs. It isn't retried or counted."""
+    """The job ran on through a cancel and a restart. It keeps the turn, but isn't retried."""
     if job.status == "running":
         return schedule
     if not job.finished:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from duetime.core.ids import job_id
 from duetime.core.records.jobs import ExpiryTimer, Job
 from duetime.core.records.schedules import BacklogEntry, Run, Schedule
-from duetime.core.rules import attempts, effects, expiry, next_run
+from duetime.core.rules import attempts, effects, expiry, next_run, pauses
 from duetime.service import documents
 from duetime.service.change import Change
 from duetime.service.engine import billing, labels
@@ -16,18 +16,13 @@ from duetime.service.engine.notifications import notify, notify_about_job
 def apply(change: Change, schedule: Schedule, effect: effects.Effect) -> None:
     match effect:
         case effects.Release(run):
-            job = replace(
-                _job_of(change, schedule, run),
-                hold=None,
-                parked=False,
-                pause_count=schedule.pause_count,
-            )
-            write_job(change, with_action_of(schedule, job), schedule)
+            job = with_action_of(schedule, _job_of(change, schedule, run))
+            job = replace(job, hold=None, parked=False, pause_count=schedule.pause_count)
+            write_job(change, job, schedule)
         case effects.Enqueue(run):
             job = _job_of(change, schedule, run)
-            write_job(
-                change, replace(job, hold="queued", parked=False, position=run.position), schedule
-            )
+            job = replace(job, hold="queued", parked=False, position=run.position)
+            write_job(change, job, schedule)
             id = BacklogEntry.id_of(schedule, run.position)
             change.put(BacklogEntry(tenant=schedule.tenant, id=id, run=run))
         case effects.Dequeue(run):
@@ -45,7 +40,8 @@ def apply(change: Change, schedule: Schedule, effect: effects.Effect) -> None:
                 notify_about_job(change, job, *notification)
         case effects.NotifyPaused(reason):
             message = f"Schedule {schedule.id} was paused: {reason}"
-            notify(change, schedule.tenant, "schedule_paused", message, schedule.id)
+            id = pauses.notification_id(schedule.id, change.now)
+            notify(change, schedule.tenant, id, "schedule_paused", message, schedule.id)
         case effects.SpendAllowance(tenant):
             change.put(tenant)
         case effects.DiscardPayload(payload, used):
@@ -53,9 +49,10 @@ def apply(change: Change, schedule: Schedule, effect: effects.Effect) -> None:
 
 
 def write_job(change: Change, job: Job, schedule: Schedule | None = None) -> Job:
-    """A job that has ended gets its expiry, and is billed or has its failure notified."""
+    """A job that has ended also gets its retention, and is billed or has its failure notified."""
     if job.claim or (job.position is not None and not job.hold):
         job = replace(job, claim=None, position=job.position if job.hold else None)
+    # A payload that the schedule has dropped is kept for as long as one of its jobs shows it.
     if job.incarnation and (not schedule or schedule.ended or schedule.payload != job.payload):
         documents.extend_retention(change, job.tenant, job.payload)
     if job.attempts and job.attempts[-1].heartbeat_timeout:
@@ -118,7 +115,7 @@ def with_action_of(schedule: Schedule, job: Job) -> Job:
 
 
 def may_be_stored(run: Run) -> bool:
-    """A backfill's idempotency key can bring back the id of a job that has expired."""
+    """A new run has no job, unless a backfill was repeated and its earlier job has expired."""
     return run.state != "new" or run.origin == "backfill"
 
 

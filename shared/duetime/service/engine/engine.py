@@ -27,7 +27,7 @@ from duetime.core.settings import Settings
 from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery, raised
-from duetime.service.engine import expiring, outcomes, starting
+from duetime.service.engine import outcomes, starting
 from duetime.service.engine.flow.admitting import Admitter, HasTime, always
 from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.engine.maintenance import tenant_erasure
@@ -39,12 +39,11 @@ from duetime.service.runtime import Decider, Runtime
 log = logging.getLogger("duetime")
 Result = tuple[Delivery, Outcome]
 
-SET_ASIDE = MINUTE
-# A timer that fires later than this shows that Duetime itself was held up.
+# A time-out that is noticed later than this shows that the process was suspended or stalled.
 _HELD_UP_SECONDS = 0.25
 # What an attempt depends on, though its commit doesn't write it.
 _READ_ONLY = tuple(f"{each.kind}/" for each in (Action, Plan, Tenant))
-# Background work, by the kind of record that stands for it. It makes commits of its own.
+# Background work, by the kind of record that stands for it.
 _CHORES = {Erasure.kind: tenant_erasure.take_step, RollUp.kind: totals.roll_up}
 
 
@@ -54,6 +53,7 @@ class Begun:
     deliveries: list[Delivery] = field(default_factory=list)
     # The keys that the store was unavailable for.
     unseen: list[str] = field(default_factory=list)
+    # What the deliveries were decided from.
     snapshots: set[Snapshot] = field(default_factory=set)
 
 
@@ -61,7 +61,7 @@ class Engine:
     def __init__(
         self, runtime: Runtime, targets: Mapping[str, Sender], capacity: Capacity | None = None
     ) -> None:
-        """`targets` are by type. One under an action's key stands in for that action's own."""
+        """`targets` has a sender for each type. One under an action's key overrides its type's."""
         self.runtime = runtime
         self.targets = targets
         self.capacity = capacity or Capacity()
@@ -72,10 +72,8 @@ class Engine:
         begun = Begun(Admitter(self.runtime, self.capacity, has_time))
         ordinary = []
         for key in keys:
-            if (kind := key.partition("/")[0]) == Gate.kind:
-                self._tend(key, begun)
-            elif kind in _CHORES:
-                self._do_chore(kind, key, begun)
+            if (kind := key.partition("/")[0]) == Gate.kind or kind in _CHORES:
+                self._process(self._tend(kind, key, begun), begun)
             else:
                 ordinary.append(key)
         self._process(ordinary, begun)
@@ -85,7 +83,7 @@ class Engine:
         begun.admitter.give_back({delivery.job.key for delivery in begun.deliveries})
         if 0 < self.runtime.trust_period <= self.runtime.clock.monotonic() - started:
             self._withdraw_if_outdated(begun)
-        begun.snapshots.clear()
+        begun.snapshots.clear()  # They hold every record that was read, payloads too.
         return begun
 
     async def deliver(self, delivery: Delivery) -> Outcome:
@@ -115,14 +113,14 @@ class Engine:
             known |= delivery.known
             by_action[delivery.action.gate_key].append(result)
         # The gates come first, so that a throttle holds the action before its jobs are due again.
-        at_gates = [partial(outcomes.record_at_gate, results=each) for each in by_action.values()]
+        at_gates = [partial(outcomes.record_at_gate, each) for each in by_action.values()]
         errors = self.runtime.changes(at_gates, by_action)
         # An outcome waits for its gate, where its place would otherwise stay taken.
         unsaved, ready = list[Result](), list[Result]()
         for each, error in zip(by_action.values(), errors, strict=True):
             (unsaved if isinstance(error, TRANSIENT) else ready).extend(each)
 
-        deciders = [partial(_record_answer, result) for result in ready]
+        deciders = [partial(outcomes.record_answer, *result) for result in ready]
         for result, error in zip(ready, self.runtime.changes(deciders, known=known), strict=True):
             if isinstance(error, TRANSIENT):
                 unsaved.append(result)
@@ -146,19 +144,15 @@ class Engine:
             elif result:
                 begun.deliveries.append(result)
 
-    def _tend(self, gate_key: str, begun: Begun) -> None:
+    def _tend(self, kind: str, key: str, begun: Begun) -> list[str]:
+        """Gates and chores make commits of their own. Returns the jobs that a gate has admitted."""
         try:
-            admitted = begun.admitter.tend(gate_key)
-        except Exception as error:
-            self._note_failure(gate_key, error, begun)
-        else:
-            self._process(admitted, begun)
-
-    def _do_chore(self, kind: str, key: str, begun: Begun) -> None:
-        try:
+            if kind == Gate.kind:
+                return begun.admitter.tend(key)
             _CHORES[kind](self.runtime, key)
         except Exception as error:
             self._note_failure(key, error, begun)
+        return []
 
     def _note_failure(self, key: str, error: Exception, begun: Begun) -> None:
         if isinstance(error, TRANSIENT):
@@ -203,7 +197,7 @@ def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
     """Moves a record that can't be dealt with out of the way, to be tried again later."""
     log.error("set %s aside for a minute", key, exc_info=error)
     try:
-        runtime.store.postpone(key, runtime.clock.now() + SET_ASIDE)
+        runtime.store.postpone(key, runtime.clock.now() + MINUTE)
     except Unavailable:
         log.warning("could not set %s aside", key)
 
@@ -218,14 +212,18 @@ def process_due(key: str, change: Change, admitter: Admitter) -> Delivery | None
         case Job(status="pending") if not record.incarnation or change.settings.schedules_enabled:
             return starting.start(change, record, admitter)
         case Job(status="pending", parked=True):
-            change.put(replace(record, parked=False))  # It must not hold up the gate.
+            # Schedules are turned off, so it must not stay in the way of the gate's other jobs.
+            change.put(replace(record, parked=False))
         case Job(status="running"):
             outcomes.deadline_passed(change, record, key in admitter.capacity.in_flight)
         case Schedule() if change.settings.schedules_enabled:
             job = starting.fire(change, record)
             return starting.start(change, job, admitter) if job else None
         case ExpiryTimer():
-            expiring.skip_if_expired(change, record)
+            # A timer is never called off, so its job may have started, moved or gone since.
+            change.delete(key)
+            if (job := change.get(Job, record.tenant, record.id)) and job.status == "pending":
+                starting.skip_if_expired(change, job)
         case BlobTombstone():
             documents.remove(change, record)
     return None
@@ -236,10 +234,6 @@ def _begin(key: str, begun: Begun, change: Change) -> Delivery | None:
         change.remember_in(delivery.known, delivery.changed_by_its_end)
         begun.snapshots.add(change.snapshot)
     return delivery
-
-
-def _record_answer(result: Result, change: Change) -> None:
-    outcomes.record_answer(change, *result)
 
 
 def _time_out(limit: asyncio.Timeout, due: float, seconds: float) -> None:

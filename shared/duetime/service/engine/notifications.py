@@ -3,7 +3,7 @@
 from msgspec import Raw
 from msgspec.structs import replace
 
-from duetime.core.ids import derived_id, job_id, random_id
+from duetime.core import ids
 from duetime.core.limits import DAY, HOUR
 from duetime.core.models.reports import NotificationKind, NotificationView
 from duetime.core.records.documents import Document
@@ -23,37 +23,42 @@ MAX_COUNT = 100
 def notify(
     change: Change,
     tenant: str,
+    id: str,
     kind: NotificationKind,
     message: str,
     schedule_id: str | None = None,
-    cause: Job | None = None,
-    id: str | None = None,
+    job_id: str | None = None,
     action: str | None = None,
 ) -> None:
+    """One that quotes an error needs a derived id, by which erasing the error's job finds it."""
     notification = Notification(
         tenant=tenant,
-        id=id or random_id(),
+        id=id,
         type=kind,
         message=message,
         serial=change.serial(),
         schedule_id=schedule_id,
-        job_id=cause.id if cause else None,
-        action=cause.action if cause else action,
+        job_id=job_id,
+        action=action,
         expires_at=change.now + change.settings.retention,
     )
-    _deliver(change, change.put(notification))
+    change.overwrite(notification)  # A clock that was set back can repeat an id.
+    if notify_action := tenant_of(change, tenant).notify_action:
+        change.overwrite(_delivering_job(change, notification, notify_action))
 
 
 def notify_about_job(change: Change, job: Job, kind: NotificationKind, message: str) -> None:
     """Within an hour, repeats about one schedule or action only raise the first one's count."""
-    id = _folded_id(change, kind, job.tenant, job.schedule_id or job.action)
-    if earlier := change.get(Notification, job.tenant, id):
-        if earlier.count < MAX_COUNT:
-            change.put(replace(earlier, count=earlier.count + 1))
-        return
-    if id == _overflow_id(change, kind):
+    tenant, hour = job.tenant, change.now // HOUR
+    window = f"{kind}.{hour}"
+    id = ids.derived_id(window, job.schedule_id or job.action)
+    if not change.get(Notification, tenant, id) and not _add_subject(change, tenant, window):
+        id = ids.derived_id(kind, hour)
         message += " (this also counts the rest of the hour's, whatever they are about)"
-    notify(change, job.tenant, kind, message, job.schedule_id, job, id)
+    if not (earlier := change.get(Notification, tenant, id)):
+        notify(change, tenant, id, kind, message, job.schedule_id, job.id, job.action)
+    elif earlier.count < MAX_COUNT:
+        change.put(replace(earlier, count=earlier.count + 1))
 
 
 def notification_view(notification: Notification) -> NotificationView:
@@ -71,36 +76,22 @@ def notification_view(notification: Notification) -> NotificationView:
     )
 
 
-def _folded_id(change: Change, kind: NotificationKind, tenant: str, subject: str) -> str:
-    window = f"{kind}.{change.now // HOUR}"
-    own = derived_id(window, subject)
-    if change.get(Notification, tenant, own):
-        return own
+def _add_subject(change: Change, tenant: str, window: str) -> bool:
+    """False if the hour has no room for another notification of this type."""
     tally = change.get(Tally, tenant, window)
-    if (subjects := tally.count if tally else 0) >= MAX_SUBJECTS:
-        return _overflow_id(change, kind)
-    change.put(Tally(tenant=tenant, id=window, count=subjects + 1, expires_at=change.now + DAY))
-    return own
+    if (count := tally.count + 1 if tally else 1) <= MAX_SUBJECTS:
+        change.put(Tally(tenant=tenant, id=window, count=count, expires_at=change.now + DAY))
+    return count <= MAX_SUBJECTS
 
 
-def _overflow_id(change: Change, kind: NotificationKind) -> str:
-    return derived_id(kind, change.now // HOUR)
-
-
-def _deliver(change: Change, notification: Notification) -> None:
-    if action := tenant_of(change, notification.tenant).notify_action:
-        # Derived, so that it can be found if an error that it quotes is erased.
-        id = job_id("notification", notification.tenant, notification.id)
-        change.get(Job, notification.tenant, id)  # A clock that was set back can repeat an id.
-        change.put(
-            Job(
-                tenant=notification.tenant,
-                id=id,
-                action=action,
-                serial=change.serial(),
-                scheduled_for=change.now,
-                run_at=change.now,
-                payload=Document(Raw(notification_view(notification).model_dump_json())),
-                origin="notification",
-            )
-        )
+def _delivering_job(change: Change, notification: Notification, action: str) -> Job:
+    return Job(
+        tenant=notification.tenant,
+        id=ids.job_id("notification", notification.tenant, notification.id),
+        action=action,
+        serial=change.serial(),
+        scheduled_for=change.now,
+        run_at=change.now,
+        payload=Document(Raw(notification_view(notification).model_dump_json())),
+        origin="notification",
+    )

@@ -21,8 +21,8 @@ _WORK_RETRY = RetryPolicy(max_attempts=MAX_ATTEMPTS, delay_seconds=900, backoff=
 _NOTICED_LATE = 3 * MINUTE
 
 
-def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
-    schedule_of(change, delivery.job)  # The job may be packed into it.
+def record_answer(delivery: Delivery, outcome: Outcome, change: Change) -> None:
+    schedule_of(change, delivery.job)  # On AWS, reading the schedule unpacks its running job.
     job = change.get(Job, delivery.job.tenant, delivery.job.id)
     # Aborted, declared stuck or already reported on: this answer comes too late to count.
     if not job or not job.attempts or not job.attempts[-1].open:
@@ -46,9 +46,9 @@ def record_answer(change: Change, delivery: Delivery, outcome: Outcome) -> None:
         _end_attempt(change, job, outcome)
 
 
-def record_at_gate(change: Change, results: Sequence[tuple[Delivery, Outcome]]) -> None:
-    """What one action's deliveries mean for its gate. Long work that was accepted goes on."""
-    action, over, telling = results[0][0].action, [], []
+def record_at_gate(results: Sequence[tuple[Delivery, Outcome]], change: Change) -> None:
+    """Frees the places of one action's deliveries, and updates its health and its throttle."""
+    action, over, signs_of_health = results[0][0].action, [], []
     gate = gates.gate_of(change, action.tenant, action.id)
     for delivery, outcome in results:
         job = delivery.job
@@ -56,16 +56,16 @@ def record_at_gate(change: Change, results: Sequence[tuple[Delivery, Outcome]]) 
         own_place = gate.places and gate.places.get(job.key, 0) <= (job.deadline or 0)
         if own_place and (not delivery.callback or outcome.kind == "unsent"):
             over.append(job.key)
-        # That long work is accepted ends an outage or a throttle, but no other kind of failing.
+        # A job with a callback hasn't succeeded yet, so its 2xx only ends an outage or a throttle.
         if outcome.error or not delivery.callback or gate.probe_at or gate.hold:
-            telling.append((job, outcome))
+            signs_of_health.append((job, outcome))
     gates.save(change, admission.release(gate, over, change.now))
-    if telling:
-        gates.record_outcomes(change, telling)
+    if signs_of_health:
+        gates.record_outcomes(change, signs_of_health)
 
 
 def record_report(change: Change, job: Job, outcome: Outcome) -> Job:
-    """Long work has reported its end, or fallen silent."""
+    """A job with a callback has reported its end, or fallen silent."""
     gates.record_outcomes(change, [(job, outcome)])
     return _end_attempt(change, job, outcome)
 
@@ -93,7 +93,7 @@ def deadline_passed(change: Change, job: Job, in_flight: bool) -> None:
     if not attempt.accepted and in_flight:
         change.put(replace(job, deadline=change.now + attempts.RESULT_MARGIN, claim=None))
     elif not attempt.accepted:
-        _interrupt(change, job)
+        _after_crash(change, job)
     elif change.now - (job.deadline or 0) > _NOTICED_LATE:
         _allow_time_to_report(change, job)
     else:
@@ -109,13 +109,13 @@ def recover(key: str, change: Change) -> None:
     if job.attempts[-1].accepted:
         _allow_time_to_report(change, job)
     else:
-        _interrupt(change, job)
+        _after_crash(change, job)
 
 
-def _interrupt(change: Change, job: Job) -> None:
+def _after_crash(change: Change, job: Job) -> None:
     if not job.attempts[-1].heartbeat_timeout:
         gates.release_place(change, job)
-    job = attempts.interrupt(job, change.now)
+    job = attempts.interrupt(job, change.now, crashed=True)
     if job.crashes < MAX_CRASHES:
         update_job(change, job)
         return
@@ -136,8 +136,9 @@ def _allow_time_to_report(change: Change, job: Job) -> None:
 
 
 def _hand_back(change: Change, job: Job, delivery: Delivery, outcome: Outcome) -> None:
+    """Duetime itself failed the delivery, so the job is to be sent again."""
     if outcome.kind == "crashed":
-        _interrupt(change, job)
+        _after_crash(change, job)
     elif outcome.kind == "interrupted":
         update_job(change, attempts.interrupt(job, change.now, crashed=False))
     else:

@@ -36,11 +36,10 @@ def start(change: Change, job: Job, admitter: Admitter) -> Delivery | None:
     """Begins an attempt, if the job's schedule, its expiry and its action's gate all allow it."""
     schedule = None
     if job.incarnation:
-        if not (schedule := _last_look_by_schedule(change, job)):
+        if not (schedule := _permitting_schedule(change, job)):
             return None
         job = with_action_of(schedule, job)
-    if reason := expiry.too_late(job, change.now):
-        update_job(change, attempts.close(job, "skipped", reason, change.now))
+    if skip_if_expired(change, job):
         return None
     if not (action := find_action(change, job.tenant, job.action, job.uses_shared_action)):
         reason = f"the action {job.action} no longer exists"
@@ -66,10 +65,16 @@ def start(change: Change, job: Job, admitter: Admitter) -> Delivery | None:
     return Delivery(update_job(change, job), action, payload, callback, {}, repeat)
 
 
-def _last_look_by_schedule(change: Change, job: Job) -> Schedule | None:
-    """The job's schedule, unless that now holds the job or ends it."""
+def skip_if_expired(change: Change, job: Job) -> bool:
+    if reason := expiry.too_late(job, change.now):
+        update_job(change, attempts.close(job, "skipped", reason, change.now))
+    return bool(reason)
+
+
+def _permitting_schedule(change: Change, job: Job) -> Schedule | None:
+    """The job's schedule, if it lets the job start. If not, the job has been held or ended."""
     if not (schedule := schedule_of(change, job)):
-        update_job(change, job)  # This cancels it.
+        update_job(change, job)  # This cancels a job whose schedule is gone.
         return None
     came_due = events.JobCameDue(job, account_of(change, job.tenant))
     stepped = update_schedule(change, schedule, came_due)

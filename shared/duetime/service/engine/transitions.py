@@ -6,11 +6,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from duetime.core.errors import Unreadable
-from duetime.core.limits import MINUTE
+from duetime.core.limits import FOREVER, MINUTE
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import attempts, events
-from duetime.core.rules.step import step, wants_front
+from duetime.core.rules.step import front_can_move, step
 from duetime.service.change import Change
 from duetime.service.engine import backlogs
 from duetime.service.engine.apply import apply, may_be_stored, write_job
@@ -68,12 +68,10 @@ def _take_step(change: Change, schedule: Schedule, event: events.Event) -> Sched
 
 def _move_backlog(change: Change, schedule: Schedule) -> Schedule:
     writes = _WRITES_FOR_A_WAITING_RUN + len(schedule.spec.tags) + bool(schedule.spec.expire_after)
-    while schedule.unwritten or wants_front(schedule):
+    while schedule.unwritten or front_can_move(schedule):
         room = (_MOST_WRITES - len(change.written)) // writes
         if room < 1:
-            return replace(
-                schedule, continue_at=min(schedule.continue_at or change.now, change.now)
-            )
+            return replace(schedule, continue_at=min(schedule.continue_at or FOREVER, change.now))
         try:
             event = _next_event(change, schedule, room)
         except Unreadable as damage:
@@ -89,6 +87,7 @@ def _next_event(change: Change, schedule: Schedule, room: int) -> events.Event:
         stored = filter(may_be_stored, schedule.unwritten[:room])
         change.snapshot.fetch(Job.key_of(tenant, run.job_id) for run in stored)
         return events.RoomToWrite(room)
+    # Where many runs will leave the backlog in this commit, they are read together.
     ahead = room if schedule.dismissal or schedule.spec.overlap == "allow" else 1
     front = list(islice(backlogs.entries(change, schedule, schedule.backlog, ahead), ahead))
     change.snapshot.fetch(Job.key_of(tenant, run.job_id) for run in front)

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from msgspec.structs import replace
 
+from duetime.core.ids import random_id
 from duetime.core.limits import INDEX_LAG, SECOND
 from duetime.core.models.reports import NotificationKind
 from duetime.core.records import lanes
@@ -13,7 +14,6 @@ from duetime.core.records.actions import Action
 from duetime.core.records.base import split_key
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
-from duetime.core.records.reports import Notification
 from duetime.core.rules import admission, attempts, health
 from duetime.core.rules.attempts import Outcome
 from duetime.service.change import Change
@@ -93,7 +93,7 @@ def record_outcomes(change: Change, ended: Sequence[tuple[Job, Outcome]]) -> Non
     for job, outcome in ended:
         if not outcome.error:
             if health.was_notified(gate):
-                _notify(change, gate, "action_recovered", "works again")
+                _notify(change, gate, random_id(), "action_recovered", "works again")
             gate = health.succeeded(gate, job.retry_at is not None, now)
             continue
         if outcome.kind == "throttled":
@@ -107,13 +107,11 @@ def record_outcomes(change: Change, ended: Sequence[tuple[Job, Outcome]]) -> Non
 def notify_if_still_failing(change: Change, gate: Gate) -> Gate:
     if not gate.notify_at or gate.notify_at > change.now:
         return gate
-    action = change.get(Action, gate.tenant, gate.id)
-    # A shared action's error can be about another tenant's job, and is for the operator alone.
-    cause = f": {gate.last_error}" if action and not action.spec.shared else ""
-    if action:
+    if action := change.get(Action, gate.tenant, gate.id):
+        # A shared action's error can be about another tenant's job, and is for the operator alone.
+        cause = "" if action.spec.shared else f": {gate.last_error}"
         id = health.notification_id(gate.id, gate.last_error, gate.status_since or 0)
-        change.get(Notification, gate.tenant, id)  # A clock that was set back can repeat an id.
-        _notify(change, gate, "action_failing", f"has been failing for a minute{cause}", id)
+        _notify(change, gate, id, "action_failing", f"has been failing for a minute{cause}")
     return replace(gate, notify_at=None)
 
 
@@ -148,7 +146,5 @@ def _is_of(job: Job, action: Action) -> bool:
     return (job.action_owner, job.action) == (action.tenant, action.id)
 
 
-def _notify(
-    change: Change, gate: Gate, kind: NotificationKind, news: str, id: str | None = None
-) -> None:
-    notify(change, gate.tenant, kind, f"Action {gate.id} {news}", id=id, action=gate.id)
+def _notify(change: Change, gate: Gate, id: str, kind: NotificationKind, news: str) -> None:
+    notify(change, gate.tenant, id, kind, f"Action {gate.id} {news}", action=gate.id)

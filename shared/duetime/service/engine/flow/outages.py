@@ -21,12 +21,10 @@ _CANDIDATES = 20
 
 
 def mark(change: Change, job: Job) -> None:
-    id = f"{job.tenant}.{job.id}"
-    change.get(OutageMark, job.action_owner, id)  # It may take the place of an earlier one.
-    change.put(
+    change.overwrite(
         OutageMark(
             tenant=job.action_owner,
-            id=id,
+            id=f"{job.tenant}.{job.id}",
             action=job.action,
             job_key=job.key,
             attempt=job.attempts[-1].number,
