@@ -44,7 +44,7 @@ def test_without_the_cancel_recheck_a_cancelled_job_starts(monkeypatch, explore,
         job = change.read(key)
         idle = isinstance(job, Job) and not job.incarnation and not job.attempts
         if idle and job.run_at <= change.now:
-            return starting.start(change, replace(job, finished_at=None), admitter)
+            return starting.start(change, job, admitter)
         return process_due(key, change, admitter)
 
     monkeypatch.setattr(engine, "process_due", trust_the_wakeup)
