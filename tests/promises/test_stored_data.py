@@ -176,6 +176,24 @@ def test_a_schedules_damaged_job_is_erased_and_the_backlog_goes_on(world, report
     assert report.post("run")["status"] == "pending"
 
 
+def test_a_damaged_job_that_ran_alongside_others_blocks_nothing_once_it_is_erased(world, report):
+    report.put_slow(cron="@yearly", overlap="allow")
+    for _ in range(3):
+        report.post("run")
+        world.advance("5s")
+    job_id = world.receiver.calls[1].job_id
+    damage(world, f"job/default/{job_id}")
+    world.let_indexes_catch_up()
+    world.delete(f"/jobs/{job_id}")
+    report.put(overlap="skip")
+    report.finish(0)
+    assert report.post("run")["status"] == "skipped"
+    report.finish(2)
+    report.post("run")
+    world.advance("5s")
+    assert len(world.receiver.calls) == 4
+
+
 def test_a_schedule_with_a_damaged_entry_in_its_backlog_can_be_deleted(world, report):
     report.put(cron="@hourly")
     report.backfill(at("03:00"), at("07:00"))

@@ -79,6 +79,12 @@ class CurrentJobErased(Struct, frozen=True):
     """The job that had the turn was damaged, and a user has deleted it."""
 
 
+class Recounted(Struct, frozen=True):
+    """After a damaged job was deleted, this many were found running beside the current one."""
+
+    running: int
+
+
 class ErrorErased(Struct, frozen=True):
     """The job whose error explains the pause has been erased. `reason` no longer quotes it."""
 
@@ -109,6 +115,7 @@ Event = (
     | Ended
     | ClockWentBack
     | CurrentJobErased
+    | Recounted
     | ErrorErased
     | RoomToWrite
     | ReachedFront

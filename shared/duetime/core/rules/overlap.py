@@ -80,6 +80,11 @@ def take_turn_from(schedule: Schedule, run: Run) -> Schedule:
     return _count_alongside(schedule, run, -1)
 
 
+def recount(schedule: Schedule, running: int) -> Schedule:
+    alongside = schedule.alongside - schedule.running_alongside + running
+    return replace(schedule, alongside=alongside, running_alongside=running)
+
+
 def run_of(job: Job) -> Run:
     state: RunState = "running" if job.status == "running" else "ready"
     origin = "backfill" if job.retried_at else job.origin
@@ -107,8 +112,9 @@ def _has_ordered_runs(schedule: Schedule) -> bool:
 
 
 def _count_alongside(schedule: Schedule, run: Run, sign: int) -> Schedule:
+    """A recount from an index that lags can have missed a job, so the counts stop at zero."""
     return replace(
         schedule,
-        alongside=schedule.alongside + sign,
-        running_alongside=schedule.running_alongside + sign * (run.state == "running"),
+        alongside=max(schedule.alongside + sign, 0),
+        running_alongside=max(schedule.running_alongside + sign * (run.state == "running"), 0),
     )

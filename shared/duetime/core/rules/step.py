@@ -51,6 +51,8 @@ def step(schedule: Schedule, event: events.Event, now: int) -> tuple[Schedule, E
             schedule = next_run.after_clock_went_back(schedule, left_at, now)
         case events.CurrentJobErased():
             schedule = replace(schedule, current=None)
+        case events.Recounted(running):
+            schedule = overlap.recount(schedule, running)
         case events.ErrorErased(reason):
             schedule = replace(schedule, reason=reason)
     waiting = schedule.backlog.counts

@@ -5,8 +5,9 @@ from typing import get_args
 
 from duetime.core.models.schedules import ScheduleStatus
 from duetime.core.records.base import Index
+from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule
-from duetime.core.rules.events import CurrentJobErased
+from duetime.core.rules.events import CurrentJobErased, Recounted
 from duetime.service.change import Change
 from duetime.service.engine.transitions import update_schedule
 from duetime.service.paging import everything
@@ -20,6 +21,8 @@ def free_turn_of(runtime: Runtime, tenant: str, job_id: str) -> None:
     for schedule in everything(runtime, Schedule, Listing(Index.BY_OWNER, names)):
         if schedule.current and schedule.current.job_id == job_id:
             runtime.change(partial(_free_turn, schedule.key, job_id))
+        elif schedule.running_alongside:
+            runtime.change(partial(_recount, runtime, schedule.key))
 
 
 def drop_if_stuck(tenant: str, schedule_id: str, change: Change) -> bool:
@@ -36,3 +39,15 @@ def _free_turn(key: str, job_id: str, change: Change) -> None:
     schedule = change.read(key)
     if isinstance(schedule, Schedule) and schedule.current and schedule.current.job_id == job_id:
         update_schedule(change, schedule, CurrentJobErased())
+
+
+def _recount(runtime: Runtime, key: str, change: Change) -> None:
+    """A job that is counted as running for ever would block any `overlap` but `allow`."""
+    if not isinstance(schedule := change.read(key), Schedule):
+        return
+    listing = Listing(Index.BY_OWNER, [Job.listing(schedule.tenant, "running")])
+    jobs = everything(runtime, Job, listing)
+    running = {job.id for job in jobs if job.incarnation == schedule.incarnation}
+    count = len(running - {schedule.current and schedule.current.job_id})
+    if count < schedule.running_alongside:
+        update_schedule(change, schedule, Recounted(count))
