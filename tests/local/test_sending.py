@@ -143,3 +143,16 @@ def test_a_signal_that_stops_the_server_leaves_the_process_to_finish(number):
             return await receiver.send()
 
     assert asyncio.run(story()).http_status == 200
+
+
+def test_a_server_whose_process_cannot_start_is_not_healthy(local, monkeypatch):
+    monkeypatch.setattr(parent, "_COMMAND", ("/no/such/program",))
+
+    async def story():
+        dispatching = asyncio.create_task(local.installation.dispatch())
+        while local.call("GET", "/health").status == 200:
+            await asyncio.sleep(0.01)
+        dispatching.cancel()
+
+    asyncio.run(asyncio.wait_for(story(), 30))
+    assert local.call("GET", "/health").error["code"] == "DISPATCHER_SILENT"

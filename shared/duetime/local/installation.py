@@ -45,7 +45,8 @@ class Installation:
         }
         self.store = folder.open(_BUSY_SECONDS, serving=True)
         self.operator_key = folder.operator_key()
-        timer = Timer(self.store, clock)
+        self._http = SendingProcess()
+        timer = Timer(self.store, clock, self._http.is_down)
         watch = ClockWatch(clock, self.store.last_time())
         self.runtime = Runtime(
             self.store,
@@ -57,7 +58,6 @@ class Installation:
         )
         self.api = Api(self.runtime, ROUTES, lambda: self.operator_key)
         console.mount(self.api)
-        self._http = SendingProcess()
         self.targets: dict[str, Sender] = {
             "http": self._http,
             "echo": echo,

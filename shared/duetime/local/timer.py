@@ -21,7 +21,9 @@ _SILENT_AFTER = 30 * SECOND
 class Timer:
     lookahead = 0
 
-    def __init__(self, store: SqliteStore, clock: Clock) -> None:
+    def __init__(
+        self, store: SqliteStore, clock: Clock, sender_is_down: Callable[[], bool]
+    ) -> None:
         self.lanes = DueLanes()
         self.stopping = False
         self.actions_may_have_changed = False
@@ -29,6 +31,7 @@ class Timer:
         self.listeners: list[Callable[[Sequence[Written]], None]] = []
         self._store = store
         self._clock = clock
+        self._sender_is_down = sender_is_down
         self._rung = asyncio.Event()
         self._alarm = 0
         self._scanned_in: int | None = None
@@ -53,7 +56,8 @@ class Timer:
         self.ring()
 
     def dispatching(self) -> bool:
-        return not self.stopping and self._clock.monotonic() - self._last_beat < _SILENT_AFTER
+        silent = self._clock.monotonic() - self._last_beat >= _SILENT_AFTER
+        return not (silent or self.stopping or self._sender_is_down())
 
     def beat(self) -> None:
         """The dispatcher has finished a cycle, so it is alive."""

@@ -34,6 +34,9 @@ class SendingProcess:
         self._awaited: dict[int, _Answer] = {}
         self._silent_seconds = 0
 
+    def is_down(self) -> bool:
+        return self.started.is_set() and not self._channel
+
     async def __call__(self, delivery: Delivery) -> Outcome:
         if not (channel := self._channel):
             return Outcome("the sending process was not running", kind="unsent")
