@@ -10,7 +10,7 @@ from duetime.core.calendar.recurrence import Recurrence
 from duetime.core.calendar.timing import Timing
 from duetime.core.limits import FOREVER, MAX_PREVIEW
 from duetime.core.times import to_ms
-from duetime.service.usecases.previews import Outlook
+from duetime.service.usecases.previews import DetailedPreview
 
 # A day with more runs than this only says that it has more.
 MAX_RUNS_A_DAY = 9
@@ -33,14 +33,14 @@ class MonthView:
     ignores_max_runs: bool
 
 
-def month_view(timing: Timing, outlook: Outlook, month: Month, runs_made: int) -> MonthView:
-    """`outlook` must have a first run. Earlier days are empty."""
-    recurrence, first = timing.recurrence(outlook.anchor), outlook.times[0]
+def month_view(timing: Timing, preview: DetailedPreview, month: Month, runs_made: int) -> MonthView:
+    """`preview` must have a first run. Earlier days are empty."""
+    recurrence, first = timing.recurrence(preview.anchor), preview.times[0]
     runs_left = timing.max_runs - runs_made if timing.max_runs else None
     last = _last_run(recurrence, first, runs_left)
 
     def midnight(day: date) -> int:
-        return to_ms(datetime.combine(day, time(), outlook.zone))
+        return to_ms(datetime.combine(day, time(), preview.zone))
 
     def day_of(day: date) -> Day:
         start, end = midnight(day), min(midnight(day + timedelta(days=1)) - 1, last)

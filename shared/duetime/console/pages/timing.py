@@ -25,20 +25,20 @@ def preview(request: RequestContext, form: Form, schedule: ScheduleView | None) 
     try:
         timing = timing_form.timing_of(form, schedule.spec if schedule else {})
         asked = form.read("month", Month.parse) if form["month"] else None
-        outlook = previews.outlook(
+        found = previews.detailed_preview(
             request.caller, timing, schedule.schedule_id if schedule else None
         )
-        if not outlook.times:
-            refuse_if_never_fires(timing, outlook.anchor, request.now)
-            return {"outlook": outlook}
+        if not found.times:
+            refuse_if_never_fires(timing, found.anchor, request.now)
+            return {"preview": found}
     except Invalid as error:
-        return {"outlook": None, "timing_error": error}
-    first = Month.of(timing.clock.wall(outlook.times[0]))
+        return {"preview": None, "timing_error": error}
+    first = Month.of(timing.clock.wall(found.times[0]))
     runs_made = schedule.run_count if schedule else 0
     return {
-        "outlook": outlook,
+        "preview": found,
         "first_month": first,
-        "month_view": month_view(timing, outlook, max(asked or first, first), runs_made),
+        "month_view": month_view(timing, found, max(asked or first, first), runs_made),
         "max_runs_a_day": MAX_RUNS_A_DAY,
     }
 

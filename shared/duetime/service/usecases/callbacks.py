@@ -75,9 +75,9 @@ def _report(
         if last.number == number and last.open:
             job = apply(change, job)
         elif (last.number, last.outcome) != (number, outcome):
-            fate = f"has ended as {last.outcome}" if last.number == number else "is superseded"
+            state = f"has ended as {last.outcome}" if last.number == number else "is superseded"
             raise Conflict(
-                f"attempt {number} of {job.id} {fate}; stop working on it", code="ATTEMPT_OVER"
+                f"attempt {number} of {job.id} {state}; stop working on it", code="ATTEMPT_OVER"
             )
         return Receipt(job_id=job.id, status=job.status)
 

@@ -31,7 +31,7 @@ class ClockChange:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class DetailedPreview:
     description: str
     zone: ZoneInfo
     anchor: int
@@ -63,7 +63,9 @@ def preview(caller: Caller, body: PreviewRequest) -> Preview:
 
 
 @needs("viewer")
-def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> Outlook:
+def detailed_preview(
+    caller: Caller, timing: Timing, schedule_id: str | None = None
+) -> DetailedPreview:
     """For a new schedule, or for this one once edited: an edit may keep the anchor and count."""
     change = caller.runtime.read()
     scheduling.require_enabled(change.settings)
@@ -76,7 +78,9 @@ def outlook(caller: Caller, timing: Timing, schedule_id: str | None = None) -> O
     times, clock = list(islice(recurrence.after(after), min(_COUNT, left))), timing.clock
     clock_change = _clock_change(recurrence, clock, change.now, times, left) if times else None
     adjusted = _adjusted(timing, anchor, change.now, times[-1]) if times else []
-    return Outlook(timing.describe(anchor), clock.zone, anchor, times, adjusted, clock_change)
+    return DetailedPreview(
+        timing.describe(anchor), clock.zone, anchor, times, adjusted, clock_change
+    )
 
 
 def _adjusted(timing: Timing, anchor: int, after: int, through: int) -> list[Adjusted]:
