@@ -10,6 +10,8 @@ from contextlib import suppress
 
 _WAVE = 64
 _WAVE_SECONDS = 0.006
+# Targets that were quick a moment ago have probably only paused, so they get longer.
+_PATIENT_WAVE_SECONDS = 0.025
 
 
 class Pacer:
@@ -24,9 +26,11 @@ class Pacer:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(self._next_wave_at):
                     await self._half_answered.wait()
+            seconds = _PATIENT_WAVE_SECONDS
             if not self._half_answered.is_set():
                 self._unanswered.clear()
-            self._next_wave_at = asyncio.get_running_loop().time() + _WAVE_SECONDS
+                seconds = _WAVE_SECONDS
+            self._next_wave_at = asyncio.get_running_loop().time() + seconds
         self._unanswered.add(number)
 
     def answered(self, number: int) -> None:
