@@ -15,7 +15,7 @@ from typing import get_args
 import pytest
 from standardwebhooks import Webhook
 
-from duetime.core.models.jobs import JobStatus
+from duetime.core.choices import JobStatus
 from duetime.core.records.codec import decode
 from duetime.local.folder import Folder
 from duetime.service.runtime import Runtime

@@ -7,13 +7,13 @@ from duetime.client import wire
 from duetime.client.connection import Resource
 from duetime.client.keywords import Moment, PlanOptions, TenantOptions
 from duetime.client.listing import Listing
+from duetime.core.choices import Role
 from duetime.core.models.accounts import (
     KeyView,
     NewKey,
     PlanRequest,
     PlanView,
     ProvidersView,
-    Role,
     TenantRequest,
     TenantView,
 )

@@ -7,9 +7,10 @@ from urllib.parse import urlencode
 from duetime.console.context import Page, Redirect, RequestContext
 from duetime.console.forms import Form, as_wall_time
 from duetime.console.paging import is_filtered
+from duetime.core.choices import JobStatus, Origin
 from duetime.core.errors import Invalid, NotFound, shown
 from duetime.core.models.base import is_name, parse
-from duetime.core.models.jobs import JobFilter, JobQuery, JobStatus, Origin
+from duetime.core.models.jobs import JobFilter, JobQuery
 from duetime.core.records.jobs import Job
 from duetime.service.usecases import details, jobs, overview
 

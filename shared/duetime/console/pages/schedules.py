@@ -8,10 +8,11 @@ from duetime.console.filters import schedule_path
 from duetime.console.model_forms import ModelForm
 from duetime.console.pages.jobs import action_named
 from duetime.console.paging import is_filtered
+from duetime.core.choices import ScheduleStatus
 from duetime.core.errors import Invalid
 from duetime.core.models.base import Page as Listed
 from duetime.core.models.jobs import JobQuery, JobView, Ticket
-from duetime.core.models.schedules import BackfillRequest, ScheduleQuery, ScheduleStatus
+from duetime.core.models.schedules import BackfillRequest, ScheduleQuery
 from duetime.core.records.schedules import Schedule, work_of
 from duetime.core.times import to_datetime
 from duetime.service.usecases import details, jobs, overview, runs, schedules

@@ -1,14 +1,15 @@
 """Tenants, their plans and keys, and the operator's registry of providers."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from duetime.core.calendar.steps import Cadence
+from duetime.core.choices import (
+    Role,
+)
 from duetime.core.models.base import ActionName, AnyCase, Label, Name, Reply, Request
-
-Role = Literal["viewer", "editor", "manager", "owner"]
 
 
 class TenantRequest(Request):

@@ -13,6 +13,13 @@ from pydantic import (
 )
 
 from duetime.core.calendar.zones import canonical_zone, in_zone
+from duetime.core.choices import (
+    AttemptOutcome,
+    Hold,
+    JobStatus,
+    Origin,
+    WaitingFor,
+)
 from duetime.core.errors import shown
 from duetime.core.limits import MAX_BATCH
 from duetime.core.models.actions import Retry
@@ -34,11 +41,6 @@ from duetime.core.models.fields import ExpireAfter, Tag, Tags
 from duetime.core.models.timing import TimeOrWall
 from duetime.core.times import to_iso, to_ms
 
-JobStatus = Literal["pending", "running", "succeeded", "failed", "cancelled", "skipped"]
-AttemptOutcome = Literal["running", "succeeded", "failed", "stuck", "interrupted", "aborted"]
-Origin = Literal["request", "occurrence", "manual", "catch-up", "backfill", "notification"]
-Hold = Literal["queued", "paused"]
-WaitingFor = Literal["resume", "throttle", "concurrency", "rate", "capacity"]
 Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
 
 

@@ -5,17 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from duetime.core.choices import (
+    BillingMode,
+    NotificationKind,
+)
 from duetime.core.models.base import AnyCase, Page, PageQuery, Reply, Request, Time
-from duetime.core.models.schedules import BillingMode
-
-NotificationKind = Literal[
-    "schedule_paused",
-    "job_failed",
-    "occurrences_missed",
-    "overlap_skipped",
-    "action_failing",
-    "action_recovered",
-]
 
 
 class UsageQuery(PageQuery):

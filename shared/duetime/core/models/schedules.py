@@ -1,7 +1,7 @@
 """Schedules: their policies, their state, and backfills."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -11,6 +11,13 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from duetime.core.choices import (
+    BillingMode,
+    JobStatus,
+    Missed,
+    Overlap,
+    ScheduleStatus,
+)
 from duetime.core.limits import MAX_FAILURES_BEFORE_PAUSE
 from duetime.core.models.actions import Retry
 from duetime.core.models.base import (
@@ -25,14 +32,9 @@ from duetime.core.models.base import (
 )
 from duetime.core.models.edits import MergePatch, Versioned
 from duetime.core.models.fields import ExpireAfter, Note, Tag, Tags
-from duetime.core.models.jobs import JobStatus, Tickets
+from duetime.core.models.jobs import Tickets
 from duetime.core.models.timing import YEAR_SECONDS, TimingRequest
 from duetime.core.times import to_iso, to_ms
-
-ScheduleStatus = Literal["active", "paused", "completed", "cancelled"]
-Missed = Literal["once", "all", "skip", "delay"]
-Overlap = Literal["allow", "skip", "wait", "queue", "replace"]
-BillingMode = Literal["subscription", "usage"]
 
 
 class ScheduleRequest(TimingRequest):

@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from duetime.core.calendar.steps import Cadence
+from duetime.core.choices import BillingMode, JobStatus, ScheduleStatus
 from duetime.core.models.base import ActionName, AnyCase, FewKeys, Label, Name, Reply, Request
 from duetime.core.models.edits import Versioned
-from duetime.core.models.jobs import JobStatus
-from duetime.core.models.schedules import BillingMode, ScheduleStatus
 from duetime.core.models.timing import TimingFields
 
 WorkStatus = ScheduleStatus | Literal["disabled"]

@@ -1,8 +1,8 @@
 """Records of the whole installation: tenants, plans, providers and keys."""
 
 from duetime.core.calendar.steps import CADENCES, Cadence
+from duetime.core.choices import Role
 from duetime.core.errors import NotFound, shown
-from duetime.core.models.accounts import Role
 from duetime.core.records import lanes
 from duetime.core.records.base import (
     DEFAULT_TENANT,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw
 
-from duetime.core.models.jobs import JobStatus, Origin
+from duetime.core.choices import JobStatus, Origin
 from duetime.core.records.schedules import Backlog, Dismissal, Run, RunState
 
 PREFIX = b'{"format":1,'

@@ -1,9 +1,8 @@
 """A job: one execution of an action at one time, with its attempts."""
 
+from duetime.core.choices import AttemptOutcome, BillingMode, Hold, JobStatus, Origin
 from duetime.core.ids import derived_id
 from duetime.core.limits import CRASHES_BEFORE_SUSPICION
-from duetime.core.models.jobs import AttemptOutcome, Hold, JobStatus, Origin
-from duetime.core.models.schedules import BillingMode
 from duetime.core.records import lanes
 from duetime.core.records.actions import RetryPolicy, action_owner
 from duetime.core.records.base import ANY_FACET, Due, IndexKey, Listings, Record

@@ -1,6 +1,6 @@
 """Notifications."""
 
-from duetime.core.models.reports import NotificationKind
+from duetime.core.choices import NotificationKind
 from duetime.core.records.base import IndexKey, Listings, Record
 
 

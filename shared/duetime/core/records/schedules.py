@@ -6,10 +6,9 @@ from msgspec import Raw, Struct
 
 from duetime.core.calendar.recurrence import Recurrence
 from duetime.core.calendar.timing import Timing
+from duetime.core.choices import BillingMode, JobStatus, Missed, Origin, Overlap, ScheduleStatus
 from duetime.core.etags import etag_of
 from duetime.core.ids import derived_id, job_id
-from duetime.core.models.jobs import JobStatus, Origin
-from duetime.core.models.schedules import BillingMode, Missed, Overlap, ScheduleStatus
 from duetime.core.records import lanes
 from duetime.core.records.actions import RetryPolicy, users_of
 from duetime.core.records.base import UNLISTED, Due, IndexKey, Listings, Record

@@ -5,8 +5,8 @@ from math import ceil
 
 from msgspec.structs import replace
 
+from duetime.core.choices import WaitingFor
 from duetime.core.limits import CLOCK_TOLERANCE, FOREVER, HOUR, INDEX_LAG, MINUTE, SECOND
-from duetime.core.models.jobs import WaitingFor
 from duetime.core.rates import parse_rate
 from duetime.core.records.actions import Action
 from duetime.core.records.gates import Gate

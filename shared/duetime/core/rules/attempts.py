@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from duetime.core.choices import JobStatus
 from duetime.core.ids import stable_number
 from duetime.core.limits import (
     DEFAULT_ATTEMPTS,
@@ -17,7 +18,6 @@ from duetime.core.limits import (
     MAX_TIMEOUT_SECONDS,
     SECOND,
 )
-from duetime.core.models.jobs import JobStatus
 from duetime.core.payloads import clip
 from duetime.core.records.actions import ActionSpec, RetryPolicy
 from duetime.core.records.jobs import Attempt, Job

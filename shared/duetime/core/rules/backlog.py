@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from duetime.core.models.jobs import JobStatus
+from duetime.core.choices import JobStatus
 from duetime.core.records.schedules import EMPTY_BACKLOG, Backlog, Dismissal, Run, Schedule
 from duetime.core.rules.effects import Dequeue, Effects, Enqueue
 

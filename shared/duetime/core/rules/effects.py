@@ -5,8 +5,7 @@ An effect on a run that has no job yet creates the job.
 
 from msgspec import Struct
 
-from duetime.core.models.jobs import JobStatus
-from duetime.core.models.reports import NotificationKind
+from duetime.core.choices import JobStatus, NotificationKind
 from duetime.core.records.accounts import Tenant
 from duetime.core.records.documents import Document
 from duetime.core.records.schedules import Run

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from duetime.core.choices import Origin
 from duetime.core.limits import DAY, FOREVER, MAX_CATCH_UP, MAX_UNFINISHED, SECOND
-from duetime.core.models.jobs import Origin
 from duetime.core.records.schedules import Run, Schedule
 from duetime.core.rules.effects import Effects, Skip
 from duetime.core.times import to_iso

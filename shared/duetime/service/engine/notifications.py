@@ -4,8 +4,9 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from duetime.core import ids
+from duetime.core.choices import NotificationKind
 from duetime.core.limits import DAY, HOUR
-from duetime.core.models.reports import NotificationKind, NotificationView
+from duetime.core.models.reports import NotificationView
 from duetime.core.records.documents import Document
 from duetime.core.records.jobs import Job
 from duetime.core.records.reports import Notification, Tally

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from duetime.core.choices import AttemptOutcome
 from duetime.core.errors import Conflict, Unauthorized
-from duetime.core.models.jobs import AttemptOutcome, CompleteRequest, FailRequest, Receipt
+from duetime.core.models.jobs import CompleteRequest, FailRequest, Receipt
 from duetime.core.payloads import encode_payload
 from duetime.core.records.jobs import Job
 from duetime.core.redaction import HIDDEN, secrets_of

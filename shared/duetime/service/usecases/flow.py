@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from duetime.core.choices import WaitingFor
 from duetime.core.limits import SECOND
-from duetime.core.models.jobs import WaitingFor
 from duetime.core.records.actions import Action
 from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from duetime.core.choices import JobStatus
 from duetime.core.errors import Conflict
-from duetime.core.models.jobs import JobStatus
 from duetime.core.records.jobs import Job
 from duetime.core.rules import attempts, moves, plans
 from duetime.service import documents

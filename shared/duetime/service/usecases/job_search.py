@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, get_args
 
+from duetime.core.choices import JobStatus
 from duetime.core.errors import Unreadable
 from duetime.core.limits import CLOCK_TOLERANCE
-from duetime.core.models.jobs import JobFilter, JobStatus
+from duetime.core.models.jobs import JobFilter
 from duetime.core.records.base import Index
 from duetime.core.records.jobs import Job
 from duetime.core.records.labels import UNFINISHED, TagEntry

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from duetime.core.models.jobs import JobFilter, JobStatus
+from duetime.core.choices import JobStatus
+from duetime.core.models.jobs import JobFilter
 from duetime.core.records.base import Index, Record
 from duetime.core.records.jobs import Job
 from duetime.service.access import Caller, needs

@@ -3,11 +3,9 @@
 from collections.abc import Collection
 from typing import get_args
 
+from duetime.core.choices import ScheduleStatus
 from duetime.core.limits import FOREVER
-from duetime.core.models.schedules import (
-    ScheduleQuery,
-    ScheduleStatus,
-)
+from duetime.core.models.schedules import ScheduleQuery
 from duetime.core.records.actions import users_of
 from duetime.core.records.base import Index, Record
 from duetime.core.records.schedules import Schedule, ScheduleTag, Work

@@ -6,9 +6,9 @@ from itertools import chain, zip_longest
 
 from msgspec.structs import replace
 
+from duetime.core.choices import NotificationKind
 from duetime.core.ids import random_id
 from duetime.core.limits import INDEX_LAG, SECOND
-from duetime.core.models.reports import NotificationKind
 from duetime.core.records import lanes
 from duetime.core.records.actions import Action
 from duetime.core.records.base import split_key

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from duetime.core.models.schedules import ScheduleStatus
+from duetime.core.choices import ScheduleStatus
 from duetime.core.records.base import Index
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule

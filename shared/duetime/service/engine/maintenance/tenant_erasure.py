@@ -10,10 +10,9 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from duetime.core.choices import JobStatus, ScheduleStatus
 from duetime.core.errors import Unreadable
 from duetime.core.limits import FOREVER, MAX_TIMEOUT_SECONDS, MINUTE, SECOND
-from duetime.core.models.jobs import JobStatus
-from duetime.core.models.schedules import ScheduleStatus
 from duetime.core.records import lanes
 from duetime.core.records.accounts import ApiKey, Erasure
 from duetime.core.records.actions import Action
