@@ -22,6 +22,8 @@ _BATCH = 256
 _LEAST_SHARE = 4
 _AFTER_FAILURE_SECONDS = 0.5
 _GATHER_SECONDS = 0.005
+# The passes of the event loop that it takes for deliveries to leave, and for answers to be read.
+_PASSES_BETWEEN_CYCLES = 4
 
 
 class Dispatcher:
@@ -53,8 +55,8 @@ class Dispatcher:
                     if self._timer.stopping and not self.in_flight:
                         return
                     await asyncio.sleep(_AFTER_FAILURE_SECONDS)
-                if self.in_flight:
-                    await asyncio.sleep(0)  # New deliveries leave before the next cycle.
+                for _ in range(_PASSES_BETWEEN_CYCLES if self.in_flight else 0):
+                    await asyncio.sleep(0)
                 await self._timer.sleep(self.next_cycle())
         except asyncio.CancelledError:
             self._hand_back()
