@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
+import psutil
 import uvloop
 from aiohttp import web
 
@@ -122,8 +123,9 @@ def memory(duetime: Duetime, receiver: Receiver, jobs: int = 1500) -> str:
     duetime.send(("POST", "/jobs", order) for order in orders)
     duetime.send(("POST", f"/actions/bench/n{n}/resume", {}) for n in range(50))
     time.sleep(10)
-    status = Path(f"/proc/{duetime.process.pid}/status").read_text()
-    most = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024
+    processes = [duetime.process, *psutil.Process(duetime.process.pid).children()]
+    statuses = "".join(Path(f"/proc/{each.pid}/status").read_text() for each in processes)
+    most = sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) // 1024
     return f"{most} MB at most, with {jobs:,} jobs of 250 KB due and {receiver.peak} in flight"
 
 

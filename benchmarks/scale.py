@@ -66,14 +66,17 @@ def measure(folder: Path, receiver: str) -> Figures:
     started = time.perf_counter()
     with closing(Duetime(folder, f"{receiver}/hook")) as duetime:
         figures = {"start-up, ms": (time.perf_counter() - started) * 1000}
-        process = psutil.Process(duetime.process.pid)
-        process.cpu_percent()
+        time.sleep(1)  # For the sending process to start.
+        server = psutil.Process(duetime.process.pid)
+        (sender,) = server.children()
+        server.cpu_percent()
+        sender.cpu_percent()
         time.sleep(IDLE_SECONDS)
-        figures["idle CPU, %"] = process.cpu_percent()
+        figures["idle CPU, %"] = server.cpu_percent() + sender.cpu_percent()
         figures |= workloads.burst(duetime, receiver)
         for path in PAGES:
             figures[f"GET {path}, ms"] = duetime.time("GET", path, calls=201)
-        figures["memory, MB"] = process.memory_info().rss / 1e6
+        figures["memory, MB"] = (server.memory_info().rss + sender.memory_full_info().uss) / 1e6
         figures["bulk retry, jobs/s"] = bulk_retry(duetime, receiver)
     return figures
 
