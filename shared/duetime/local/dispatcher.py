@@ -13,7 +13,8 @@ from duetime.local.housekeeping import Housekeeping
 from duetime.local.sqlite import SqliteStore
 from duetime.local.timer import Timer
 from duetime.service.delivery import Delivery
-from duetime.service.engine.engine import Engine, Result, is_open
+from duetime.service.engine.due_index import is_open
+from duetime.service.engine.engine import Engine, Result
 
 log = logging.getLogger("duetime")
 

@@ -13,7 +13,8 @@ from duetime.core.records.gates import Gate
 from duetime.core.records.jobs import Job
 from duetime.local.failure_log import FailureLog
 from duetime.local.sqlite import SqliteStore
-from duetime.service.engine.engine import Engine, is_open
+from duetime.service.engine.due_index import is_open
+from duetime.service.engine.engine import Engine
 from duetime.service.observations import attempt_event, lateness
 from duetime.service.ports import Listing, Written
 

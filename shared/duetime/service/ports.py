@@ -1,6 +1,5 @@
 """What a runtime provides: a store, wake-ups, targets and a clock."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
@@ -129,4 +128,6 @@ class Clock:
         self.sleep(ms + 1)
 
     async def sleep_until(self, instant: int) -> None:
+        import asyncio  # Slow to load, and of no use to a command or an API function.
+
         await asyncio.sleep((instant - self.now()) / 1000)

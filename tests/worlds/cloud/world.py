@@ -16,7 +16,7 @@ from duetime.aws.dynamodb import POOLS, DynamoStore
 from duetime.aws.items import DUE
 from duetime.core.errors import Unavailable
 from duetime.core.limits import FOREVER
-from duetime.service.engine.engine import is_open
+from duetime.service.engine.due_index import is_open
 from tests.worlds.cloud.account import Account
 from tests.worlds.cloud.lambdas import Lambdas
 from tests.worlds.cloud.rule import Rule

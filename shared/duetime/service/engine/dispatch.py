@@ -13,7 +13,7 @@ from duetime.core.records.jobs import Job
 from duetime.core.rules.wakeups import only_time, unclaimed_times
 from duetime.service.change import Change
 from duetime.service.engine import filing
-from duetime.service.engine.engine import is_open, set_aside
+from duetime.service.engine.due_index import is_open, set_aside
 from duetime.service.ports import IndexEntry, Wakeup
 from duetime.service.runtime import Runtime
 

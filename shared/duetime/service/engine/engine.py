@@ -23,11 +23,11 @@ from duetime.core.records.ledger import RollUp
 from duetime.core.records.schedules import Schedule
 from duetime.core.rules import admission
 from duetime.core.rules.attempts import Outcome
-from duetime.core.settings import Settings
 from duetime.service import documents, totals
 from duetime.service.change import Change, Snapshot
 from duetime.service.delivery import Delivery, raised
 from duetime.service.engine import outcomes, starting
+from duetime.service.engine.due_index import set_aside
 from duetime.service.engine.flow.admitting import Admitter, HasTime, always
 from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.engine.maintenance import tenant_erasure
@@ -184,22 +184,6 @@ class Engine:
         start = max(started_at, clock.now())
         load.last_send = admission.paced(rate, min(load.last_send, start + MINUTE), start)
         await clock.sleep_until(min(ceil(load.last_send), start + admission.HORIZON * 4))
-
-
-def is_open(settings: Settings, lane: str) -> bool:
-    """Whether dispatchers take records from the lane. Parked jobs are taken by their gate."""
-    if lane.startswith(lanes.SCHEDULES):
-        return settings.schedules_enabled
-    return not lane.startswith(lanes.WAITING)
-
-
-def set_aside(runtime: Runtime, key: str, error: Exception) -> None:
-    """Moves a record that can't be dealt with out of the way, to be tried again later."""
-    log.error("set %s aside for a minute", key, exc_info=error)
-    try:
-        runtime.store.postpone(key, runtime.clock.now() + MINUTE)
-    except Unavailable:
-        log.warning("could not set %s aside", key)
 
 
 def process_due(key: str, change: Change, admitter: Admitter) -> Delivery | None:
