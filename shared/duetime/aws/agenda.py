@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from duetime.aws.queue import ExactWakeup, Message
 from duetime.core.limits import FOREVER, SECOND
+from duetime.core.records.base import split_key
 from duetime.core.records.gates import Gate
 from duetime.service.engine.flow.capacity import Capacity
 from duetime.service.ports import Wakeup
@@ -78,7 +79,7 @@ class Agenda:
         """Keeps the jobs that a delivery's end will make room for, and hands back the rest."""
         for key, action in refused.items():
             if self._is_delivering(action):
-                self._held[key.split("/")[1], action][key] = None
+                self._held[split_key(key).tenant, action][key] = None
             else:
                 self.put_back([key], overflow=True)
         for tenant, action in [*self._held]:

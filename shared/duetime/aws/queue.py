@@ -18,6 +18,7 @@ from duetime.aws.calls import (
     tries,
 )
 from duetime.core.limits import SECOND
+from duetime.core.records.base import split_key
 from duetime.service.ports import Clock, Wakeup
 
 log = logging.getLogger("duetime")
@@ -70,7 +71,7 @@ class Queue:
         groups = defaultdict[tuple[int, int, str], list[str]](list)
         for wakeup in wakeups:
             wait = SECOND - 1 if isinstance(wakeup, ExactWakeup) else _LONGEST_WAIT
-            groups[wakeup.at, wakeup.at - wait, wakeup.key.split("/")[1]].append(wakeup.key)
+            groups[wakeup.at, wakeup.at - wait, split_key(wakeup.key).tenant].append(wakeup.key)
         messages = [
             (Message(some, at, returns, offers), earliest, tenant)
             for (at, earliest, tenant), keys in groups.items()

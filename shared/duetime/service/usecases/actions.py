@@ -20,7 +20,6 @@ from duetime.core.records.actions import (
     RetryPolicy,
 )
 from duetime.core.records.base import DEFAULT_TENANT, GLOBAL, Index
-from duetime.core.records.gates import Gate
 from duetime.core.rules import rotation
 from duetime.core.signing_secrets import new_secret
 from duetime.core.times import optional_datetime
@@ -206,7 +205,7 @@ def _require_match(caller: Caller, name: str, action: Action | None) -> None:
 
 
 def _gate_key(action: Action) -> list[str]:
-    return [Gate.key_of(action.tenant, action.id)]
+    return [action.gate_key]
 
 
 def _view(caller: Caller, change: Change, action: Action) -> ActionView:

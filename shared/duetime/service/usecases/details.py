@@ -8,7 +8,7 @@ from duetime.core.errors import Unreadable
 from duetime.core.limits import MAX_BACKFILL, MAX_PAGE
 from duetime.core.models.schedules import BackfillRequest
 from duetime.core.records.actions import ECHO, SHARED_ACTIONS, Action
-from duetime.core.records.base import Index, R, Record
+from duetime.core.records.base import Index, R, Record, split_key
 from duetime.core.records.jobs import Job
 from duetime.core.records.schedules import Schedule, Work, work_of
 from duetime.core.times import to_ms
@@ -72,7 +72,7 @@ def action_names(caller: Caller, with_shared: bool = False) -> list[str]:
     entries = (
         entry for each in listings for entry in caller.runtime.store.list(each, None, MAX_PAGE)
     )
-    return [*dict.fromkeys(entry.key.split("/", 2)[2] for entry in entries), ECHO.id]
+    return [*dict.fromkeys(split_key(entry.key).id for entry in entries), ECHO.id]
 
 
 @needs("viewer")
