@@ -47,9 +47,7 @@ def passes(
         after, most = entries[-1], most - counts.claimed
 
 
-def claim(
-    runtime: Runtime, keys: Sequence[str], until: int, covered: Covered | None = None
-) -> DispatchCounts:
+def claim(runtime: Runtime, keys: Sequence[str], until: int, covered: Covered) -> DispatchCounts:
     """Of rival dispatchers, the one whose conditional write wins sends a record's wake-ups."""
     wakeups: list[Wakeup] = []
     claimed = failed = 0
@@ -63,11 +61,7 @@ def claim(
         record, times = result
         claimed += bool(times)
         wakeups += (Wakeup(key, at) for at in times)
-        if (
-            covered is not None
-            and record
-            and (at := only_time(record, until, runtime.wakeups.lookahead))
-        ):
+        if record and (at := only_time(record, until, runtime.wakeups.lookahead)):
             covered[key] = at
     runtime.wakeups.send(wakeups)
     return DispatchCounts(due=len(keys), claimed=claimed, wakeups=len(wakeups), failed=failed)
