@@ -26,6 +26,7 @@ from duetime.console import sign_in_link
 from duetime.core.errors import Invalid, Unavailable, shown
 from duetime.core.models.base import is_name
 from duetime.core.settings import Settings
+from duetime.local import LOG_FORMAT
 from duetime.local.folder import Folder
 from duetime.local.server import DRAIN_SECONDS, Server, serving
 
@@ -58,7 +59,7 @@ def serve(
         service, _, action = name.partition("/")
         if not (is_name(service) and is_name(action)):
             raise Invalid(f"--handler: {shown(name)} is not an action; write chat/send=myapp:send")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format=LOG_FORMAT)
     sys.path.insert(0, str(Path.cwd()))  # Where a handler's module is looked for first.
     folder, loaded = Folder(Session.of(ctx).folder), None if app is None else load_app(app)
     if loaded and (both := handlers.keys() & loaded.app.actions):

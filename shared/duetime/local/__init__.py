@@ -1,1 +1,3 @@
-"""The runtime for one machine: a SQLite file, a timer and an HTTP server in one process."""
+"""The runtime for one machine: a SQLite file, a timer, an HTTP server and a sending process."""
+
+LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"

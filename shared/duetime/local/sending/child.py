@@ -10,6 +10,7 @@ from functools import partial
 
 import uvloop
 
+from duetime.local import LOG_FORMAT
 from duetime.local.sending.channel import Cancel, Channel, Reply, Send
 from duetime.local.sending.pacing import Pacer
 from duetime.service.delivery import Delivery, raised
@@ -59,7 +60,7 @@ if __name__ == "__main__":
     # A service manager signals every process, but the server has deliveries to finish first.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format=LOG_FORMAT)
     gc.freeze()
     gc.set_threshold(50_000)
     uvloop.run(main())
